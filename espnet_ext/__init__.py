@@ -1,0 +1,1 @@
+"""Speech translation recipes on ESPnet."""

@@ -1,0 +1,1 @@
+"""Recipe and decoding schemas. Unknown keys are errors."""

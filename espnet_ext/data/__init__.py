@@ -1,0 +1,1 @@
+"""Kaldi data directories, audio, text normalisation and tokenisers."""

@@ -1,0 +1,8 @@
+"""The error that users see."""
+
+
+class UserError(Exception):
+    """A fault in the user's input or set-up. Commands print it without a traceback.
+
+    The message gives the place (``file:line``), the cause and the remedy.
+    """

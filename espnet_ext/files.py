@@ -1,0 +1,61 @@
+"""Reading users' text files, and writing files that are whole or absent."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from espnet_ext.errors import UserError
+
+
+def read_text(path: Path) -> str:
+    """Return a UTF-8 file's text without its byte-order mark, line ends untouched."""
+    try:
+        data = path.read_bytes()
+        text = data.decode("utf-8-sig")
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}:{line}: not UTF-8 text. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise UserError(f"{path}: holds NUL bytes, as UTF-16 does. Save the file as UTF-8.")
+    return text
+
+
+def read_lines(path: Path) -> list[str]:
+    """Return every line, blank ones too, stripped.
+
+    Only a line feed ends a line: real references hold carriage returns in mid-sentence,
+    and splitting there would misalign all that follows.
+    """
+    text = read_text(path)
+    if "\n" not in text and "\r" in text.strip():
+        raise UserError(f"{path}: lines end in bare carriage returns. Save it with LF line ends.")
+    lines = text.removesuffix("\n").split("\n") if text else []
+    return [line.replace("\r", " ").strip() for line in lines]
+
+
+def canonical(sentence: str) -> str:
+    """Give one spelling to text that reads the same: composed letters, single spaces."""
+    return " ".join(unicodedata.normalize("NFC", sentence).split())
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` once it has been written in full."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

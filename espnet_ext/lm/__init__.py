@@ -1,0 +1,1 @@
+"""N-gram estimation and KenLM queries."""

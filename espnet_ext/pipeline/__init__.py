@@ -1,0 +1,1 @@
+"""Keyed steps and their execution. Knows no speech."""

@@ -1,0 +1,1 @@
+"""What the beam search asks for next-token scores."""

@@ -1,0 +1,1 @@
+"""ESPnet task classes and their trainer."""
