@@ -1,0 +1,66 @@
+"""``espnet-ext ngram``: estimate an n-gram language model."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from espnet_ext.errors import UserError
+from espnet_ext.files import canonical, read_lines
+
+_MARKS = ("<s>", "</s>")
+
+
+@click.command()
+@click.argument("text", type=click.Path(path_type=Path))
+@click.argument("out", metavar="OUT.arpa", type=click.Path(path_type=Path))
+@click.option("--order", default=4, show_default=True, help="The longest n-gram, from 2 to 6.")
+@click.option(
+    "--bpemodel",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A SentencePiece model: estimate on its pieces instead of on words.",
+)
+def ngram(text: Path, out: Path, order: int, bpemodel: Path | None) -> None:
+    """Estimate an n-gram language model.
+
+    TEXT has one sentence a line, without utterance ids. Smoothing is modified Kneser-Ney.
+    """
+    from espnet_ext.lm.estimate import estimate
+
+    for source in filter(None, (text, bpemodel)):
+        if source.exists() and out.exists() and out.samefile(source):
+            raise UserError(f"{out}: the output would overwrite an input. Choose another name.")
+    if out.is_dir():
+        raise UserError(f"{out}: is a folder. Name a file, such as {out / 'lm.arpa'}.")
+    lines = [line for line in map(_unmarked, read_lines(text)) if line]
+    if not lines:
+        raise UserError(f"{text}: holds no words. Give a text with one sentence a line.")
+    estimate(map(_piece_cutter(bpemodel) if bpemodel else str.split, lines), order, out)
+
+
+def _unmarked(line: str) -> str:
+    """Drop sentence marks here, before SentencePiece can spell them out."""
+    return " ".join(word for word in canonical(line).split() if word not in _MARKS)
+
+
+def _piece_cutter(path: Path) -> Callable[[str], list[str]]:
+    from sentencepiece import SentencePieceProcessor
+
+    model = SentencePieceProcessor()
+    try:
+        model.load(str(path))
+    except (OSError, RuntimeError):
+        raise UserError(
+            f"{path}: cannot be read as a SentencePiece model. Give the model's .model file."
+        ) from None
+    # Through ids, so that a letter without a piece becomes <unk>, as it does for the decoder.
+    pieces = [model.id_to_piece(i) for i in range(model.get_piece_size())]
+
+    def cut(line: str) -> list[str]:
+        first, *rest = map(model.encode, line.split("<unk>"))
+        for ids in rest:
+            first += [model.unk_id(), *ids]
+        return [pieces[i] for i in first]
+
+    return cut
