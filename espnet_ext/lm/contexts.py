@@ -1,0 +1,93 @@
+"""The scores of every next word after an n-gram context, from few KenLM queries.
+
+A word can only follow "a b c" in the model if it follows "b c". So a context asks KenLM about
+the words that matched its shorter context, and shifts all others by its backoff weight. Only
+one-word contexts ask about the whole vocabulary, and no context stores a whole row.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import kenlm
+import numpy as np
+
+from espnet_ext.lm.load import IMPOSSIBLE, LN_10, LanguageModel
+
+_CONTEXT_BYTES = 700  # the Python objects of one context, without its scores
+
+
+@dataclass(slots=True, eq=False)
+class Context:
+    """A KenLM state. Word `ids[i]` scores `scores[i]`, any other its unigram plus `backoff`."""
+
+    state: kenlm.State
+    shorter: "Context | None"
+    backoff: float
+    ids: np.ndarray
+    scores: np.ndarray
+    matches: list[tuple[int, str, int]]
+    """Place in `ids`, word and n-gram length, for the words that use the whole context."""
+    miss: str | None
+    """A word that does not, and so reveals the backoff weights of longer contexts."""
+
+
+class Contexts:
+    """Interns the contexts of `lm`, with natural-log scores for each of `words`."""
+
+    def __init__(self, lm: LanguageModel, words: Sequence[str], cache_bytes: int) -> None:
+        self._lm = lm
+        self._words = words
+        self._cache_bytes = cache_bytes
+        self._used_bytes = 0
+        self._interned: dict[kenlm.State, Context] = {}
+        empty = lm.no_context()
+        self.unigrams = np.array([lm.step(empty, word)[0] for word in words], np.float32)
+        # Likeliest first: a backoff is a difference of scores, and most exact for a likely miss.
+        matches = [(i, words[i], 1) for i in np.argsort(-self.unigrams, kind="stable").tolist()]
+        self._root = Context(
+            empty, None, 0, np.empty(0, np.int64), self.unigrams[:0], matches, None
+        )
+        self.begin = self._intern(lm.begin(), self._root)
+
+    def __len__(self) -> int:
+        return len(self._interned)
+
+    def after(self, context: Context, word: int) -> Context:
+        state = kenlm.State()
+        self._lm.model.BaseScore(context.state, self._words[word], state)
+        if (known := self._interned.get(state)) is not None:
+            return known
+        shorter = self.after(context.shorter, word) if context.shorter else self._root
+        return self._intern(state, shorter)
+
+    def _intern(self, state: kenlm.State, shorter: Context) -> Context:
+        context = shorter if state == shorter.state else self._lengthen(shorter, state)
+        if self._used_bytes > self._cache_bytes:
+            # Live hypotheses hold their own contexts, so this is safe in mid-search.
+            self._interned.clear()
+            self._used_bytes = 0
+        self._interned[state] = context
+        self._used_bytes += _CONTEXT_BYTES + 4 * len(context.ids) + 80 * len(context.matches)
+        return context
+
+    def _lengthen(self, shorter: Context, state: kenlm.State) -> Context:
+        query, scratch = self._lm.model.BaseFullScore, kenlm.State()
+        matches, found, miss = [], [], shorter.miss
+        for place, word, length in shorter.matches:
+            answer = query(state, word, scratch)
+            if answer.ngram_length > length:
+                matches.append((place, word, answer.ngram_length))
+                found.append(max(LN_10 * answer.log_prob, IMPOSSIBLE))
+            elif miss is None:
+                miss = word
+        backoff = 0.0
+        if miss is not None:
+            backoff = self._lm.step(state, miss)[0] - self._lm.step(shorter.state, miss)[0]
+        places = [match[0] for match in matches]
+        if shorter is self._root:
+            ids, scores = np.array(places, np.int64), np.array(found, np.float32)
+            matches = [(place, word, length) for place, (_, word, length) in enumerate(matches)]
+        else:
+            ids, scores = shorter.ids, shorter.scores + backoff
+            scores[places] = found
+        return Context(state, shorter, shorter.backoff + backoff, ids, scores, matches, miss)
