@@ -10,7 +10,7 @@ from tqdm import tqdm
 tqdm.monitor_interval = 0
 
 
-def progress[T](items: Iterable[T] | None, description: str, **options: Any) -> "tqdm[T]":
+def progress(items: Iterable[Any] | None, description: str, **options: Any) -> Any:
     """Wrap `items` in a bar that only shows for long work, and redraws rarely in a log file."""
     terminal = sys.stderr.isatty()
     return tqdm(

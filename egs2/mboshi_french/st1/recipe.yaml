@@ -1,0 +1,90 @@
+corpus_type: mboshi_french
+src_lang: mb
+tgt_lang: fr
+src_case: lc.rm
+tgt_case: lc.rm
+test_sets: [dev]
+speed_perturb_factors: [0.9, 1.0, 1.1]
+src_nbpe: 100
+tgt_nbpe: 1000
+st_config: conf/train_multi_decoder.yaml
+lm_config: conf/train_lm.yaml
+inference_config: ../../../conf/decode.yaml
+# A hundred validation clips hold few 4-grams, so tuning goes by the steadier character metrics.
+tune_metric: chrf
+asr_tune_metric: cer
+
+ngrams:
+  src_ngram: {order: 6}
+  src_word_ngram: {order: 3, unit: word}
+
+neural_lms:
+  src_lm: {}
+
+models:
+  multi_decoder: {}
+  encoder_decoder: {config: conf/train_encoder_decoder.yaml}
+
+systems:
+  baseline:
+    label: Encoder-decoder
+    model: encoder_decoder
+    tune: {penalty: &bonuses [0, 0.3, 0.6, 0.9]}
+  beams:
+    label: Multi-decoder
+    model: multi_decoder
+    args: {asr_ctc_weight: 0}
+    grid: {asr_beam_size: [1, 4, 8, 16]}
+    tune: {penalty: *bonuses}
+  ctc:
+    label: + CTC
+    model: multi_decoder
+    args: {asr_beam_size: 16}
+    tune: {asr_ctc_weight: &ctc_weights [0.3, 0.5, 0.7], penalty: *bonuses}
+  ngram:
+    label: + CTC + n-gram
+    model: multi_decoder
+    lms: [src_ngram]
+    args: {asr_beam_size: 16}
+    tune:
+      asr_ctc_weight: *ctc_weights
+      asr_ngram_weight: &lm_weights [0.1, 0.2, 0.4]
+      asr_penalty: &asr_bonuses [0, 0.5, 1]
+      penalty: *bonuses
+  word_ngram:
+    label: + CTC + word n-gram
+    model: multi_decoder
+    lms: [src_word_ngram]
+    args: {asr_beam_size: 16}
+    tune:
+      asr_ctc_weight: *ctc_weights
+      asr_ngram_weight: *lm_weights
+      asr_penalty: *asr_bonuses
+      penalty: *bonuses
+  neural_lm:
+    label: + CTC + neural LM
+    model: multi_decoder
+    lms: [src_lm]
+    args: {asr_beam_size: 16}
+    tune:
+      asr_ctc_weight: *ctc_weights
+      asr_lm_weight: *lm_weights
+      asr_penalty: *asr_bonuses
+      penalty: *bonuses
+  fast_md:
+    label: Fast-MD (greedy CTC)
+    model: multi_decoder
+    args: {intermediates: greedy_ctc}
+    tune: {penalty: *bonuses}
+  gold:
+    label: Gold transcripts
+    model: multi_decoder
+    args: {intermediates: gold}
+    tune: {penalty: *bonuses}
+
+tables:
+  main:
+    title: Mboshi-French dev, 514 clips
+    systems: [baseline, beams, ctc, ngram, word_ngram, neural_lm, fast_md, gold]
+    metrics: [bleu, chrf, wer, cer]
+    baseline: baseline

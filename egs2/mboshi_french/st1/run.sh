@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Mboshi speech to French text with the multi-decoder of Dalmia et al. (2021).
+# recipe.yaml says what is trained, decoded and tabulated. ./run.sh --help lists the options.
+set -euo pipefail
+
+# shellcheck source=egs2/TEMPLATE/recipe.sh
+. "$(dirname "$0")/../../TEMPLATE/recipe.sh"
+
+stage 1   # Download the corpus unless a copy is named; hold out 100 clips for validation
+stage 2   # Speed perturbation of the training set, if recipe.yaml gives factors
+stage 3   # One 16 kHz mono file for each utterance
+stage 4   # Leave out training utterances that are too short, too long or without text
+stage 5   # Subword models for both languages
+stage 6   # Text for the neural LM
+stage 7   # Train the neural LM
+stage 8   # Its perplexity
+stage 9   # N-gram LMs
+stage 10  # Lengths and feature statistics
+stage 11  # Train the multi-decoder and the encoder-decoder baseline
+stage 12  # Tune on the validation set, then decode the test set
+stage 13  # Scores, significance, tables and plots
+
+run_stages --corpus "${MBOSHI_FRENCH}" "$@"

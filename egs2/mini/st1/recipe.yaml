@@ -1,0 +1,53 @@
+corpus: corpus
+src_lang: es
+tgt_lang: en
+src_case: lc.rm
+tgt_case: tc
+src_nbpe: 100
+tgt_nbpe: 120
+st_config: conf/train_multi_decoder.yaml
+lm_config: conf/train_lm.yaml
+inference_config: ../../../conf/decode.yaml
+
+ngrams:
+  src_ngram: {order: 4}
+
+neural_lms:
+  src_lm: {}
+
+models:
+  multi_decoder: {}
+
+systems:
+  beams:
+    label: Attention alone
+    model: multi_decoder
+    args: {asr_ctc_weight: 0}
+    grid: {asr_beam_size: [1, 10]}
+  ctc:
+    label: + CTC
+    model: multi_decoder
+  ngram:
+    label: + CTC + n-gram
+    model: multi_decoder
+    lms: [src_ngram]
+    tune: {asr_ngram_weight: [0.3, 0.6], asr_penalty: [0, 0.5], penalty: [0, 0.5]}
+  neural_lm:
+    label: + CTC + neural LM
+    model: multi_decoder
+    lms: [src_lm]
+    tune: {asr_lm_weight: [0.3, 0.6], asr_penalty: [0, 0.5], penalty: [0, 0.5]}
+  fast_md:
+    label: Fast-MD (greedy CTC)
+    model: multi_decoder
+    args: {intermediates: greedy_ctc}
+  gold:
+    label: Gold transcripts
+    model: multi_decoder
+    args: {intermediates: gold}
+
+tables:
+  main:
+    title: Mini Spanish-English (synthetic speech)
+    systems: [ctc, beams, ngram, neural_lm, fast_md, gold]
+    baseline: ctc

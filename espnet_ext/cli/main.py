@@ -1,0 +1,44 @@
+"""``espnet-ext``."""
+
+import logging
+import sys
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from espnet_ext.cli.decode import decode
+from espnet_ext.cli.ngram import ngram
+from espnet_ext.cli.run import run
+from espnet_ext.cli.score import score
+from espnet_ext.errors import UserError
+
+
+class _Console(logging.Handler):
+    """Shows our own messages, above any progress bar. ESPnet's go to the step's log alone."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        ours = record.name.startswith("espnet_ext") and not hasattr(record, "file_only")
+        if ours or record.levelno >= logging.ERROR:
+            prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+            tqdm.write(prefix + record.getMessage(), file=sys.stderr)
+
+
+_CONSOLE = _Console()
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        logging.getLogger().addHandler(_CONSOLE)
+        logging.getLogger("espnet_ext").setLevel(logging.INFO)
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (UserError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, commands=[decode, ngram, run, score])
+def main() -> None:
+    """Speech translation with searchable intermediates."""

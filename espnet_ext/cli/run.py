@@ -1,0 +1,40 @@
+"""``espnet-ext run``: what a recipe's ``run.sh`` calls."""
+
+from pathlib import Path
+
+import click
+
+from espnet_ext.config.run import Options, load_run, recipe_keys
+
+
+class _RunCommand(click.Command):
+    def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_usage("./run.sh", "[--OPTION VALUE]...")
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Options"):
+            fields = Options.model_fields.items()
+            formatter.write_dl([(f"--{key}", field.description or "") for key, field in fields])
+        with formatter.section("Options that replace a setting of recipe.yaml"):
+            formatter.write_text(" ".join(f"--{key}" for key in recipe_keys()))
+
+
+@click.command(
+    cls=_RunCommand,
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]},
+)
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+def run(folder: Path, options: tuple[str, ...]) -> None:
+    """Run the stages of a recipe folder, skipping what is up to date.
+
+    \b
+    1 data, 2 speed perturbation, 3 audio, 4 length filter, 5 tokens, 6-8 neural LM,
+    9 n-gram, 10 statistics, 11 training, 12 decoding, 13 scores and tables.
+    """
+    from espnet_ext.stages import plan
+    from espnet_ext.stages.experiment import Experiment
+
+    folder = folder.resolve()
+    for text in plan.run(Experiment(folder, *load_run(folder, options))):
+        click.echo(text)

@@ -1,0 +1,137 @@
+"""YAML files and ``--key value`` options, read strictly."""
+
+import difflib
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pydantic
+import yaml
+
+from espnet_ext.errors import UserError
+from espnet_ext.files import read_text
+
+
+class Strict(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise _UnknownKey(key, unknown_key(key, cls.model_fields))
+        return values
+
+
+class _UnknownKey(ValueError):
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, where PyYAML keeps the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(
+                    None, None, f"'{key.value}' is set twice", key.start_mark
+                )
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+# YAML 1.1 takes a learning rate of 1e-3 for a string.
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
+)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.load(read_text(path), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UserError(f"{path}:{line}: {error.problem}. Correct the YAML.") from None
+    except yaml.YAMLError as error:
+        raise UserError(f"{path}: {error}. Correct the YAML.") from None
+    if not isinstance(values, dict | None):
+        raise UserError(f"{path}:1: expected lines of 'key: value'.")
+    return values or {}
+
+
+def split_options(words: Sequence[str]) -> list[tuple[str, str]]:
+    """Pair up ``--key value`` and ``--key=value``. In keys, ``-`` and ``_`` are the same."""
+    pairs = []
+    rest = iter(words)
+    for word in rest:
+        key, equals, given = word.partition("=")
+        if not key.startswith("--"):
+            raise UserError(f"Unexpected '{word}'. Options are written '--key value'.")
+        value = given if equals else next(rest, None)
+        if value is None:
+            raise UserError(f"{key} needs a value. Switches are written '{key} true'.")
+        pairs.append((key[2:].replace("-", "_"), value))
+    return pairs
+
+
+def parse_args(text: str) -> dict[str, Any]:
+    """Read ESPnet's ``--st_args`` syntax: ``--max_epoch 3 --encoder_conf num_blocks=2``."""
+    values: dict[str, Any] = {}
+    try:
+        for key, value in split_options(shlex.split(text)):
+            nested = re.fullmatch(r"([\w.]+)=(.*)", value) if key.endswith("_conf") else None
+            parsed = yaml.load(nested[2] if nested else value, _Loader)
+            for name in reversed(nested[1].split(".") if nested else []):
+                parsed = {name: parsed}
+            values = merge(values, {key: parsed})
+    except (ValueError, yaml.YAMLError) as error:
+        raise UserError(f"Cannot read the arguments '{text}': {error}") from None
+    return values
+
+
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay `changes` over `base`, going into nested mappings."""
+    merged = dict(base)
+    for key, value in changes.items():
+        both = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = merge(base[key], value) if both else value
+    return merged
+
+
+def unknown_key(key: object, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(str(key), list(known), n=1)
+    return f"unknown setting '{key}'" + (f" (did you mean '{close[0]}'?)" if close else "")
+
+
+def validate[T: Strict](schema: type[T], values: Mapping[str, Any], source: Path | str) -> T:
+    """Check `values`, naming every fault and, if `source` is a file, its line."""
+    try:
+        return schema.model_validate(dict(values))
+    except pydantic.ValidationError as error:
+        faults = []
+        for fault in error.errors():
+            keys, cause = list(fault["loc"]), fault.get("ctx", {}).get("error")
+            name = ".".join(map(str, keys)) + ": " if keys else ""
+            keys += [cause.key] if isinstance(cause, _UnknownKey) else []
+            faults.append(f"{place_of(source, keys)}: {name}{cause or fault['msg']}")
+        raise UserError("\n".join(faults)) from None
+
+
+def place_of(source: Path | str, keys: Sequence[object]) -> str:
+    """``file:line`` of the deepest of the nested `keys` that a YAML file has."""
+    if not isinstance(source, Path):
+        return source
+    node, place = yaml.compose(read_text(source), _Loader), str(source)
+    for key in keys:
+        for name, child in node.value if isinstance(node, yaml.MappingNode) else ():
+            if name.value == str(key):
+                node, place = child, f"{source}:{name.start_mark.line + 1}"
+    return place

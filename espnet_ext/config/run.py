@@ -1,0 +1,122 @@
+"""The options of ``run.sh``, and the recipe as they change it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from espnet_ext.config.reading import (
+    Strict,
+    place_of,
+    read_yaml,
+    split_options,
+    unknown_key,
+    validate,
+)
+from espnet_ext.config.recipe import Name, Recipe, Words
+from espnet_ext.errors import UserError
+
+LAST_STAGE = 13
+_PATHS = ("corpus", "st_config", "asr_config", "lm_config", "inference_config")
+_SECTIONS = ("neural_lms", "ngrams", "models", "systems", "tables")
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Options(Strict):
+    stage: Annotated[int, Field(ge=0, le=LAST_STAGE)] = Field(1, description="first stage")
+    stop_stage: PositiveInt = Field(LAST_STAGE, description="last stage")
+    stages: Words[int] = Field(list(range(LAST_STAGE + 1)), description="those that run.sh lists")
+    skip_stages: Words[int] = Field([], description="stages to leave out")
+    dry_run: bool = Field(False, description="list the steps and do nothing")
+    table: Words[Name] = Field([], description="only what these tables need")
+    systems: Words[Name] = Field([], description="only what these systems need")
+    ngpu: NonNegativeInt = Field(0, description="GPUs to use")
+    nj: PositiveInt = Field(default_factory=available_cores, description="CPU cores to use")
+    inference_nj: PositiveInt | None = Field(None, description="decoding processes (--nj)")
+    expdir: Path = Field(Path("exp"), description="for models and results")
+    dumpdir: Path = Field(Path("dump"), description="for prepared data")
+    allow_pipes: bool = Field(False, description="run the commands in a wav.scp")
+    st_args: str = Field("", description="changes to each ST config: '--max_epoch 5'")
+    asr_args: str = Field("", description="the same for ASR configs")
+    lm_args: str = Field("", description="the same for LM configs")
+    inference_args: str = Field("", description="changes to the decoding config")
+
+
+def recipe_keys() -> list[str]:
+    """The settings of ``recipe.yaml`` that are options too."""
+    return [key for key in Recipe.model_fields if key not in _SECTIONS]
+
+
+def load_run(folder: Path, words: Sequence[str]) -> tuple[Recipe, Options]:
+    """Read a recipe and its command line. Relative paths in the result start at `folder`."""
+    given: dict[str, Any] = dict(split_options(words))
+    for key in given:
+        if key not in Options.model_fields and key not in recipe_keys():
+            cause = unknown_key(key, [*Options.model_fields, *recipe_keys()])
+            raise UserError(f"Command line: {cause}. See --help.")
+    for key, default in (("expdir", "exp"), ("dumpdir", "dump")):
+        given[key] = Path(given[key]).resolve() if given.get(key) else folder / default
+    for key in _PATHS:
+        if given.get(key):  # the working directory first, then the recipe's, as in conf/x.yaml
+            path = Path(given[key]).expanduser()
+            given[key] = path if not path.exists() and (folder / path).exists() else path.absolute()
+        else:
+            given.pop(key, None)
+    options = {key: given.pop(key) for key in Options.model_fields if key in given}
+
+    path = folder / "recipe.yaml"
+    written = read_yaml(path)
+    validate(Recipe, written, path)
+    recipe = validate(Recipe, written | given, "Command line")
+    _check_names(recipe, path)
+    return recipe, _checked(validate(Options, options, "Command line"), recipe)
+
+
+def _checked(options: Options, recipe: Recipe) -> Options:
+    if options.stage > options.stop_stage:
+        raise UserError("--stage is after --stop_stage, which leaves nothing to run.")
+    for option, known in (("table", recipe.tables), ("systems", recipe.systems)):
+        for name in getattr(options, option):
+            if name not in known:
+                raise UserError(f"--{option}: the recipe has no '{name}', only {', '.join(known)}.")
+    return options
+
+
+def _check_names(recipe: Recipe, path: Path) -> None:
+    """Every name must lead somewhere."""
+
+    def fail(keys: Sequence[str], cause: str) -> UserError:
+        return UserError(f"{place_of(path, keys)}: {'.'.join(keys)}: {cause}.")
+
+    def require(keys: Sequence[str], name: str | None, known: Sequence[str]) -> None:
+        if name is not None and name not in known:
+            raise fail(keys, f"'{name}' is not one of: {', '.join(known) or '(none declared)'}")
+
+    lms = [*recipe.neural_lms, *recipe.ngrams]
+    trained = [*recipe.models, *lms]
+    for name in trained:
+        if trained.count(name) > 1:
+            raise UserError(f"{path}: two models are called '{name}'. Rename one.")
+    for name, model in recipe.models.items():
+        earlier = trained[: trained.index(name)]  # which also rules out a circle
+        if model.init is not None and model.init not in earlier:
+            raise fail(["models", name, "init"], f"declare the model '{model.init}' above this one")
+    for name, system in recipe.systems.items():
+        require(["systems", name, "model"], system.model, list(recipe.models))
+        for lm in system.lms:
+            require(["systems", name, "lms"], lm, lms)
+    for name, table in recipe.tables.items():
+        for row in table.systems:
+            require(["tables", name, "systems"], row, list(recipe.systems))
+        require(["tables", name, "baseline"], table.baseline, table.systems)
+        if table.baseline and recipe.systems[table.baseline].grid:
+            raise fail(["tables", name, "baseline"], "choose a system without a grid")
+    if recipe.src_lang == recipe.tgt_lang:
+        raise fail(["tgt_lang"], "it must differ from src_lang")
+    if recipe.valid_set == recipe.train_set:
+        raise fail(["valid_set"], "it must differ from train_set")

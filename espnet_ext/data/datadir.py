@@ -1,0 +1,157 @@
+"""Kaldi data directories, as ESPnet's ST recipes use them."""
+
+import math
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from espnet_ext.data.audio import Clip, Recording
+from espnet_ext.data.normalize import CASES, normalize
+from espnet_ext.data.tables import Row, read_rows, read_sentences, require_ids, write_table
+from espnet_ext.errors import UserError
+
+_PLAIN_TEXT = {"src": "src_text", "tgt": "text"}
+_CHANNELS = {"A": 0, "B": 1}
+
+
+@dataclass(frozen=True)
+class DataDir:
+    clips: dict[str, Clip]
+    speakers: dict[str, str] = field(default_factory=dict)
+    texts: dict[str, dict[str, str]] = field(default_factory=dict)
+    """file name -> utterance -> sentence"""
+
+    def side(self, side: str, lang: str, case: str) -> list[dict[str, str]]:
+        """Return one side's sentences in `case`, for each reference; no list if it has none.
+
+        A file in that very case is taken as it is. Otherwise the nearest richer case is converted.
+        """
+        richer = CASES[CASES.index(case) :: -1]
+        for name in [*(f"text.{given}.{lang}" for given in richer), _PLAIN_TEXT[side]]:
+            numbered = [f"{name}.{n}" for n in range(10) if f"{name}.{n}" in self.texts]
+            conversion = "tc" if name == f"text.{case}.{lang}" else case
+            if numbered or name in self.texts:
+                return [
+                    {key: normalize(text, conversion) for key, text in self.texts[file].items()}
+                    for file in numbered or [name]
+                ]
+        return []
+
+    def write(self, folder: Path) -> None:
+        clips = self.clips
+        if all(
+            clip == Clip(clip.recording, speed=clip.speed, place=clip.place)
+            for clip in clips.values()
+        ):
+            sources = {key: clip.recording.source for key, clip in clips.items()}
+        else:
+            names: dict[Path | str, str] = {}
+            segments = {}
+            for key, clip in sorted(clips.items()):
+                name = names.setdefault(clip.recording.source, f"recording{len(names):06d}")
+                end = -1 if clip.end is None else clip.end
+                channel = "" if clip.channel is None else clip.channel
+                segments[key] = f"{name} {clip.start} {end} {channel}"
+            write_table(folder / "segments", segments)
+            sources = {name: source for source, name in names.items()}
+        write_table(
+            folder / "wav.scp",
+            {key: f"{s} |" if isinstance(s, str) else s for key, s in sources.items()},
+        )
+        write_table(folder / "utt2spk", {key: self.speakers.get(key, key) for key in clips})
+        if any(clip.speed != 1 for clip in clips.values()):
+            write_table(folder / "utt2speed", {key: clip.speed for key, clip in clips.items()})
+        for name, sentences in self.texts.items():
+            write_table(folder / name, {key: sentences[key] for key in clips})
+
+
+def read_datadir(folder: Path, allow_pipes: bool = False) -> DataDir:
+    """Read a directory whole. Each of its files must have each utterance, and no other."""
+    clips = read_clips(folder, allow_pipes)
+    index = folder / ("segments" if (folder / "segments").exists() else "wav.scp")
+    tables = {}
+    for path in [*text_files(folder), *folder.glob("utt2spk")]:
+        tables[path.name] = read_sentences(path)
+        require_ids(path, tables[path.name], clips, index)
+        require_ids(index, clips, tables[path.name], path)
+    return DataDir(clips, tables.pop("utt2spk", {}), tables)
+
+
+def read_clips(folder: Path, allow_pipes: bool = False) -> dict[str, Clip]:
+    recordings = read_recordings(folder, allow_pipes)
+    if (folder / "reco2file_and_channel").exists():
+        sides = read_rows(folder / "reco2file_and_channel")
+        # A command has picked its channel already.
+        channels = {
+            key: _CHANNELS.get(sides[key].value[-1:])
+            for key, recording in recordings.items()
+            if key in sides and isinstance(recording.source, Path) and _is_stereo(recording)
+        }
+    else:
+        channels = {}
+    whole = {
+        key: Clip(r, channel=channels.get(key), place=r.place) for key, r in recordings.items()
+    }
+    clips = whole
+    if (folder / "segments").exists():
+        clips = {key: _segment(row, whole) for key, row in read_rows(folder / "segments").items()}
+    if (folder / "utt2speed").exists():
+        speeds = read_sentences(folder / "utt2speed")
+        clips = {key: replace(clip, speed=float(speeds[key])) for key, clip in clips.items()}
+    if not clips:
+        raise UserError(f"{folder}: there are no utterances. List them in wav.scp (and segments).")
+    return dict(sorted(clips.items()))
+
+
+def read_recordings(folder: Path, allow_pipes: bool) -> dict[str, Recording]:
+    if not (folder / "wav.scp").is_file():
+        raise UserError(f"{folder}: there is no wav.scp. Give a Kaldi data directory.")
+    recordings = {}
+    for key, (value, place) in read_rows(folder / "wav.scp").items():
+        if not value:
+            raise UserError(f"{place}: '{key}' has no audio. Write 'id path'.")
+        if not value.endswith("|"):
+            path = Path(value).expanduser()
+            # Kaldi's recipes give paths from the recipe folder, two levels above data/<set>.
+            bases = (folder, Path(), folder.absolute().parent.parent)
+            found = next((base / path for base in bases if (base / path).exists()), path)
+            recordings[key] = Recording(found.absolute(), place)
+        elif allow_pipes:
+            recordings[key] = Recording(value.removesuffix("|").strip(), place)
+        else:
+            raise UserError(
+                f"{place}: this line is a shell command, and was not run. "
+                "If you trust the file, pass '--allow_pipes true'; or give the audio's path."
+            )
+    return recordings
+
+
+def _is_stereo(recording: Recording) -> bool:
+    with recording.open() as file:
+        return file.channels > 1
+
+
+def _segment(row: Row, recordings: dict[str, Clip]) -> Clip:
+    try:
+        name, first, last, *rest = row.value.split()
+        start, end = float(first), float(last)
+        (channel,) = [int(number) for number in rest] or [None]
+        if not math.isfinite(start + end) or (channel or 0) < 0:
+            raise ValueError
+    except ValueError:
+        raise UserError(
+            f"{row.place}: cannot read '{row.value}'. "
+            "Write 'utterance recording start end', in seconds with a decimal point."
+        ) from None
+    if name not in recordings:
+        raise UserError(f"{row.place}: the recording '{name}' is not in wav.scp. Add it there.")
+    if start < 0 or (end < start and end != -1):
+        raise UserError(f"{row.place}: the segment runs from {first} to {last}. Correct the times.")
+    whole = recordings[name]
+    channel = whole.channel if channel is None else channel
+    return Clip(whole.recording, start, None if end == -1 else end, channel, place=row.place)
+
+
+def text_files(folder: Path) -> list[Path]:
+    patterns = ["text", "src_text", "text.[0-9]", *(f"text.{case}.*" for case in CASES)]
+    found = {path for pattern in patterns for path in folder.glob(pattern)}
+    return sorted(path for path in found if not path.name.endswith(("~", ".bak")))

@@ -1,0 +1,95 @@
+"""One pass of search, over transcripts or translations: which scorers, at what weights."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from espnet_ext.config.decoding import PassSettings
+from espnet_ext.data.tokens import Tokenizer
+from espnet_ext.errors import UserError
+from espnet_ext.inference.loading import load_model
+from espnet_ext.inference.results import Candidate
+from espnet_ext.inference.subnets import Head
+from espnet_ext.nets.sequences import BLANK
+from espnet_ext.scorers.ctc import CtcPrefixScorer
+from espnet_ext.scorers.ngram import load_ngram_scorer
+from espnet_ext.scorers.recurrent import RecurrentLmScorer
+from espnet_ext.scorers.transformer import Memory, Stack, TransformerScorer
+from espnet_ext.search.beam import BeamOptions, Hypothesis, beam_search
+from espnet_ext.search.scorer import Scorer
+
+
+class Pass:
+    def __init__(
+        self, head: Head, tokenizer: Tokenizer, settings: PassSettings, device: str
+    ) -> None:
+        self.tokenizer = tokenizer
+        self._head, self._settings = head, settings
+        self._ctc_weight = head.ctc_weight(settings)
+        self._stack = Stack.of_decoder(head.decoder) if self._ctc_weight < 1 else None
+        self._options = BeamOptions(
+            settings.beam_size,
+            end=len(tokenizer.tokens) - 1,
+            blank=BLANK,
+            nbest=settings.nbest,
+            bonus=settings.penalty,
+            normalize_length=settings.normalize_length,
+        )
+        self._lms: list[tuple[Scorer[Any], float]] = []
+        if settings.lm_file and settings.lm_weight:
+            lm = _neural_lm(settings.lm_file, settings.lm_train_config, tokenizer.tokens, device)
+            self._lms.append((lm, settings.lm_weight))
+        if settings.ngram_file and settings.ngram_weight:
+            ngram = load_ngram_scorer(
+                settings.ngram_file, tokenizer.tokens, settings.ngram_unit, torch.device(device)
+            )
+            self._lms.append((ngram, settings.ngram_weight))
+
+    def search(
+        self, speech: Memory, memories: Sequence[Memory], usual_limits: Tensor
+    ) -> list[list[Hypothesis]]:
+        """CTC reads `speech`, and the decoder `memories`. Length ratios count the first memory."""
+        scorers: list[tuple[Scorer[Any], float]] = []
+        if self._stack is not None:
+            attention = TransformerScorer(self._stack, self._options.end, memories)
+            scorers.append((attention, 1 - self._ctc_weight))
+        if self._ctc_weight > 0:
+            states, lengths = speech
+            ctc = CtcPrefixScorer(self._head.ctc.ctc_lo(states).log_softmax(2), lengths)
+            scorers.append((ctc, self._ctc_weight))
+        lengths, settings = memories[0][1], self._settings
+        longest = (
+            _limit(settings.maxlenratio, lengths).clamp(min=1)
+            if settings.maxlenratio
+            else usual_limits
+        )
+        shortest = torch.minimum(_limit(settings.minlenratio, lengths), longest)
+        found = beam_search(scorers + self._lms, self._options, shortest, longest)
+        # CTC can rule out everything as long as minlenratio demands.
+        return [hypotheses or [Hypothesis([], -torch.inf)] for hypotheses in found]
+
+    def spell(self, hypotheses: Sequence[Hypothesis]) -> list[Candidate]:
+        return [Candidate(self.tokenizer.decode(h.tokens), h.score, h.capped) for h in hypotheses]
+
+
+def _limit(ratio: float, lengths: Tensor) -> Tensor:
+    """As in ESPnet, a negative ratio is a number of tokens."""
+    return torch.full_like(lengths, int(-ratio)) if ratio < 0 else (lengths * ratio).long()
+
+
+def _neural_lm(path: Path, config: Path | None, tokens: list[str], device: str) -> Scorer[Any]:
+    trained = load_model(path, device, config)
+    if trained.task != "lm" or trained.config["token_list"] != tokens:
+        raise UserError(
+            f"{path} is not a language model over this side's tokens. "
+            "Train it with the speech model's token list, as stages 6-7 do."
+        )
+    lm, start = trained.model.lm, len(tokens) - 1
+    return (
+        RecurrentLmScorer(lm, start)
+        if hasattr(lm, "rnn")
+        else TransformerScorer(Stack.of_lm(lm), start)
+    )

@@ -1,0 +1,75 @@
+"""What decoding gives, and its files."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from espnet_ext.data.tables import write_table
+from espnet_ext.files import write_text
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    score: float
+    capped: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """Each side's candidates, best first, or None if the model has no such side."""
+
+    src: list[Candidate] | None
+    tgt: list[Candidate] | None
+    too_short: bool = False
+
+    @staticmethod
+    def join(pieces: Sequence["Result"]) -> "Result":
+        """The result for a clip that was decoded in pieces."""
+        sides = ([piece.src for piece in pieces], [piece.tgt for piece in pieces])
+        src, tgt = (_join([nbest for nbest in side if nbest]) for side in sides)
+        return Result(src, tgt, all(piece.too_short for piece in pieces))
+
+
+def _join(pieces: list[list[Candidate]]) -> list[Candidate] | None:
+    """Join the pieces' first candidates, then their second, and so on."""
+    return [
+        Candidate(
+            " ".join(part.text for part in parts if part.text),
+            sum(part.score for part in parts),
+            any(part.capped for part in parts),
+        )
+        for parts in zip(*pieces, strict=False)
+    ] or None
+
+
+@dataclass(frozen=True)
+class Decoded:
+    results: dict[str, Result]
+    timing: dict[str, float]
+
+    def candidates(self, side: str) -> dict[str, list[Candidate]]:
+        return {
+            key: nbest for key, result in self.results.items() if (nbest := getattr(result, side))
+        }
+
+    def best(self, side: str) -> dict[str, str]:
+        return {key: nbest[0].text for key, nbest in self.candidates(side).items()}
+
+    def write(self, folder: Path) -> None:
+        """A recogniser's transcripts are its `text` too."""
+        for name, side in (("src_text", "src"), ("text", "tgt" if self.best("tgt") else "src")):
+            candidates, nbest_path = self.candidates(side), folder / f"{name}.nbest"
+            for stale in (folder / name, nbest_path):
+                stale.unlink(missing_ok=True)
+            if candidates:
+                write_table(folder / name, self.best(side))
+            if any(len(nbest) > 1 for nbest in candidates.values()):
+                lines = (
+                    f"{key} {rank} {candidate.score:.4f} {candidate.text}".rstrip() + "\n"
+                    for key in sorted(candidates)
+                    for rank, candidate in enumerate(candidates[key], 1)
+                )
+                write_text(nbest_path, "".join(lines))
+        write_text(folder / "timing.json", json.dumps(self.timing, indent=1) + "\n")

@@ -1,0 +1,84 @@
+"""The parts of an ST or ASR model that decode, and the settings that each allows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from espnet_ext.config.decoding import TRANSCRIPTION_KEYS, TRANSLATION_KEYS, Decoding, PassSettings
+from espnet_ext.errors import UserError
+
+_DEFAULT_CTC_WEIGHT = 0.3
+
+
+@dataclass(frozen=True)
+class Head:
+    """What gives one side's text: an attention decoder, a CTC layer, or both."""
+
+    decoder: Any
+    ctc: Any
+
+    def ctc_weight(self, settings: PassSettings) -> float:
+        if settings.ctc_weight is not None:
+            return settings.ctc_weight
+        return 0.0 if self.ctc is None else 1.0 if self.decoder is None else _DEFAULT_CTC_WEIGHT
+
+
+@dataclass(frozen=True)
+class Subnets:
+    asr: Head | None
+    st: Head | None
+    md_encoder: Any
+    """Set in a multi-decoder."""
+
+    def transcription(self, decoding: Decoding) -> PassSettings:
+        return decoding.transcription(only_pass=self.st is None)
+
+
+def subnets(model: Any) -> Subnets:
+    if not hasattr(model, "md_encoder"):
+        return Subnets(Head(model.decoder, model.ctc), None, None)
+    asr = Head(getattr(model, "extra_asr_decoder", None), getattr(model, "ctc", None))
+    st = Head(model.decoder, getattr(model, "st_ctc", None))
+    return Subnets(None if asr == Head(None, None) else asr, st, model.md_encoder)
+
+
+def check_settings(
+    nets: Subnets, decoding: Decoding, place: str, tuned: Collection[str] = ()
+) -> None:
+    """Refuse settings that the model cannot follow, and `tuned` ones that would do nothing."""
+
+    def require(condition: object, cause: str) -> None:
+        if not condition:
+            raise UserError(f"{place}: {cause}.")
+
+    if decoding.intermediates == "gold":
+        require(nets.md_encoder, "only a multi-decoder translates from given transcripts")
+    if decoding.intermediates == "greedy_ctc":
+        require(nets.asr and nets.asr.ctc, "greedy_ctc needs a model trained with source CTC")
+    transcription = nets.transcription(decoding)
+    if nets.asr is None:
+        require(
+            not (transcription.lm_file or transcription.ngram_file),
+            "the model gives no transcripts, so remove the source-side LM",
+        )
+    passes = [
+        (
+            nets.st,
+            decoding.translation(),
+            dict(zip(TRANSLATION_KEYS, TRANSLATION_KEYS, strict=True)),
+        ),
+        (nets.asr, transcription, dict(zip(TRANSLATION_KEYS, TRANSCRIPTION_KEYS, strict=True))),
+    ]
+    for head, settings, key in passes:
+        if head is None:
+            continue
+        weight = head.ctc_weight(settings)
+        require(
+            head.ctc or weight == 0, f"the model lacks this CTC layer: set {key['ctc_weight']} 0"
+        )
+        require(head.decoder or weight == 1, f"the model has only CTC: set {key['ctc_weight']} 1")
+        for kind in ("lm", "ngram"):
+            require(
+                key[f"{kind}_weight"] not in tuned or getattr(settings, f"{kind}_file"),
+                f"{key[f'{kind}_weight']} is tuned, but the system has no such LM: add it to lms",
+            )

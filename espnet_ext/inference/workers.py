@@ -1,0 +1,44 @@
+"""Spreading batches over CPU cores.
+
+A search step is many small operations, which threads share badly. So each core gets a process,
+forked to share the loaded model.
+"""
+
+import multiprocessing
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+
+import torch
+
+from espnet_ext.errors import UserError
+
+_work: Callable[[Any], Any]
+
+
+def map_on_cores[T, R](work: Callable[[T], R], items: Sequence[T], jobs: int) -> Iterator[R]:
+    """`work` need not be picklable. With one job or one item it runs in this process."""
+    if min(jobs, len(items)) <= 1:
+        yield from map(work, items)
+        return
+    context = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(min(jobs, len(items)), context, _adopt, (work,))
+    try:
+        yield from pool.map(_call, items)
+    except BrokenProcessPool:
+        raise UserError(
+            "A decoding process was killed, probably for memory. Lower --nj or batch_duration."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _adopt(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    torch.set_num_threads(1)  # also, the parent's thread pool does not survive the fork
+
+
+def _call(item: Any) -> Any:
+    return _work(item)

@@ -1,0 +1,49 @@
+"""Operations on padded token sequences that training and decoding share."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+BLANK = 0
+PAD = -1
+
+
+def length_mask(lengths: Tensor, size: int) -> Tensor:
+    """(batch, size), true within each length."""
+    return torch.arange(size, device=lengths.device) < lengths.unsqueeze(1)
+
+
+def pad_tokens(sentences: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
+    """Return (batch, longest) tokens padded with PAD, and their lengths."""
+    lengths = [len(sentence) for sentence in sentences]
+    rows = [[*sentence] + [PAD] * (max(lengths) - len(sentence)) for sentence in sentences]
+    return torch.tensor(rows, dtype=torch.long, device=device), torch.tensor(lengths, device=device)
+
+
+def greedy_ctc(logits: Tensor, lengths: Tensor) -> list[list[int]]:
+    """The best label of each of (batch, frames, vocabulary), less repeats and blanks."""
+    best = logits[..., :-1].argmax(-1)  # the last id ends a sentence and is no CTC label
+    keep = (best != BLANK) & length_mask(lengths, best.size(1))
+    keep[:, 1:] &= best[:, 1:] != best[:, :-1]
+    return [row[mask].tolist() for row, mask in zip(best.cpu(), keep.cpu(), strict=True)]
+
+
+def decoder_inputs(tokens: Tensor, end: int) -> Tensor:
+    """(batch, length + 1): the start symbol, then the tokens."""
+    return functional.pad(tokens.masked_fill(tokens == PAD, end), (1, 0), value=end)
+
+
+def decoder_targets(tokens: Tensor, lengths: Tensor, end: int) -> Tensor:
+    """(batch, length + 1): the tokens, then the end symbol."""
+    return functional.pad(tokens, (0, 1), value=PAD).scatter(1, lengths.unsqueeze(1), end)
+
+
+def teacher_force(
+    decoder: nn.Module, memory: Tensor, memory_lengths: Tensor, inputs: Tensor, lengths: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Return a Transformer decoder's logits and last hidden states for `decoder_inputs`."""
+    output = decoder(memory, memory_lengths, inputs, lengths, return_hs=True)
+    # ESPnet's two decoder classes return the same things in different places.
+    return output[0] if len(output) == 2 else (output[0], output[2])

@@ -1,0 +1,124 @@
+"""A step: work whose output folder is named after everything that went into it."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.files import write_text
+
+STAMP = "stamp.json"
+FORMAT = 1
+
+
+@dataclass(eq=False)
+class Step:
+    name: str
+    stage: int
+    root: Path
+    run: Callable[[Path], None]
+    """Fills the folder that it is given."""
+    settings: Mapping[str, Any]
+    """All that decides the result, beside the inputs, as JSON values."""
+    inputs: Sequence["Step"] = ()
+    check: Callable[[], object] | None = None
+    """Raises for a fault that would stop `run`. Called before any step of the run starts."""
+    location: str = ""
+    """Paths that the output spells out. If they move, the step runs again under the same key."""
+    resumable: bool = False
+    """Whether `run` can continue from what a killed run left."""
+    extends: str | None = None
+    """A numeric setting. The step starts from a copy of a run that only had less of it."""
+
+    @cached_property
+    def own_settings(self) -> dict[str, Any]:
+        return dict(_flatten(json.loads(json.dumps(self.settings, default=str))))
+
+    @cached_property
+    def key(self) -> str:
+        identity = [self.own_settings, [step.key for step in self.inputs]]
+        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:10]
+
+    @cached_property
+    def lineage(self) -> dict[str, dict[str, Any]]:
+        """The settings of this step and of all that it descends from, by step name."""
+        inherited = {name: s for step in self.inputs for name, s in step.lineage.items()}
+        return inherited | {self.name: self.own_settings}
+
+    @property
+    def folder(self) -> Path:
+        return self.root / f"{self.name}-{self.key}"
+
+    @property
+    def link(self) -> Path:
+        return self.root / self.name
+
+    def is_done(self) -> bool:
+        stamp = read_stamp(self.folder)
+        return stamp is not None and stamp["location"] == self.location
+
+    def stamp(self, seconds: float) -> None:
+        stamp = {
+            "format": FORMAT,
+            "seconds": round(seconds, 1),
+            "location": self.location,
+            "inputs": [step.key for step in self.inputs],
+            "settings": self.own_settings,
+            "lineage": self.lineage,
+        }
+        write_text(self.folder / STAMP, json.dumps(stamp, indent=1, ensure_ascii=False) + "\n")
+
+    def changes(self) -> list[str]:
+        """How the settings differ from those of the run that the link points to."""
+        stamp = read_stamp(self.link)
+        if stamp is None:
+            return []
+        changes = []
+        for name in sorted(self.lineage.keys() ^ stamp["lineage"].keys()):
+            changes.append(f"{name} is {'a new' if name in self.lineage else 'no longer an'} input")
+        for name, now in self.lineage.items():
+            before = stamp["lineage"].get(name, now)
+            changes += [
+                f"{name}: {key} was {before.get(key, 'unset')}, now {now.get(key, 'unset')}"
+                for key in sorted(before.keys() | now.keys())
+                if before.get(key, "unset") != now.get(key, "unset")
+            ]
+        return changes or [f"its files moved from {stamp['location']}"] * (not self.is_done())
+
+    def predecessor(self) -> Path | None:
+        """The furthest finished run that differs from this only in having less of `extends`."""
+        if self.extends is None or self.extends not in self.own_settings:
+            return None
+        goal = self.own_settings[self.extends]
+        runs = {}
+        for folder in self.root.glob(f"{self.name}-*"):
+            stamp = read_stamp(folder)
+            if (
+                stamp is not None
+                and stamp["inputs"] == [step.key for step in self.inputs]
+                and stamp["settings"] | {self.extends: goal} == self.own_settings
+                and stamp["settings"].get(self.extends, goal) < goal
+            ):
+                runs[stamp["settings"][self.extends]] = folder
+        return runs[max(runs)] if runs else None
+
+
+def read_stamp(folder: Path) -> dict[str, Any] | None:
+    try:
+        return json.loads((folder / STAMP).read_text(encoding="utf-8"))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:  # 1 and 1.0 are one setting
+            yield (
+                prefix + key,
+                int(value) if isinstance(value, float) and value.is_integer() else value,
+            )

@@ -1,0 +1,173 @@
+"""ESPnet's Transformer decoders and Transformer LM, a token at a time with cached keys and values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from espnet2.legacy.nets.pytorch_backend.transformer.embedding import PositionalEncoding
+from torch import Tensor, nn
+from torch.nn import functional
+
+from espnet_ext.nets.faster import linear
+from espnet_ext.nets.sequences import length_mask
+from espnet_ext.search.scorer import Selection
+
+Memory = tuple[Tensor, Tensor]
+"""What a decoder attends to: (utterances, frames, size) states and their lengths."""
+
+
+class _Attention:
+    """One of ESPnet's attention layers and its norm, with the projections packed together."""
+
+    def __init__(self, layer: Any, norm: nn.Module, packed: str) -> None:
+        self.layer, self.norm = layer, norm
+        projections = [getattr(layer, f"linear_{name}") for name in packed]
+        self._weight = torch.cat([projection.weight.detach() for projection in projections])
+        self._bias = torch.cat([projection.bias.detach() for projection in projections])
+
+    def project(self, x: Tensor) -> Tensor:
+        """(..., size) -> (..., projections, heads, head size)"""
+        return linear(x, self._weight, self._bias).unflatten(-1, (-1, self.layer.h, self.layer.d_k))
+
+
+@dataclass(frozen=True)
+class _Block:
+    own: _Attention
+    crossing: list[_Attention]
+    """One for each memory, in order."""
+    feed_forward: nn.Module
+    feed_forward_norm: nn.Module
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A model's layers, arranged for stepping. Built once, and shared by all batches."""
+
+    embed: list[nn.Module]
+    blocks: list[_Block]
+    norm_first: bool
+    output: nn.Module
+
+    @classmethod
+    def of_decoder(cls, decoder: Any) -> "Stack":
+        """With speech attention, the memories are the speech and then the intermediates."""
+        blocks = []
+        for layer in decoder.decoders:
+            crossing = [_Attention(layer.src_attn, layer.norm2, "kv")]
+            if layer.sequential_attn is not None:
+                crossing.insert(0, _Attention(layer.sequential_attn, layer.norm4, "kv"))
+            own = _Attention(layer.self_attn, layer.norm1, "qkv")
+            blocks.append(_Block(own, crossing, layer.feed_forward, layer.norm3))
+        norms = [decoder.after_norm] if decoder.normalize_before else []
+        return cls(
+            [*decoder.embed], blocks, bool(norms), nn.Sequential(*norms, decoder.output_layer)
+        )
+
+    @classmethod
+    def of_lm(cls, lm: Any) -> "Stack":
+        blocks = [
+            _Block(
+                _Attention(layer.self_attn, layer.norm1, "qkv"), [], layer.feed_forward, layer.norm2
+            )
+            for layer in lm.encoder.encoders
+        ]
+        output = nn.Sequential(lm.encoder.after_norm, lm.decoder)
+        return cls([lm.embed, *lm.encoder.embed], blocks, True, output)
+
+
+@dataclass(frozen=True)
+class _State:
+    tokens: Tensor
+    """(utterances, width) the latest token of each hypothesis."""
+    position: int
+    own: list[Tensor]
+    """For each block, (position + 1, hypotheses, 2, heads, head size) keys and values. `score`
+    fills the last position, which `select` left free so that one copy both reorders and grows."""
+    crossing: list[list[tuple[Tensor, Tensor]]]
+    """For each block and memory, (utterances, heads, frames, head size) keys and values."""
+    masks: list[Tensor]
+    """For each memory, (utterances, 1, 1, frames), to add to the attention scores."""
+
+
+class TransformerScorer:
+    def __init__(self, stack: Stack, start_token: int, memories: Sequence[Memory] = ()) -> None:
+        self._stack, self._start_token, self._memories = stack, start_token, memories
+
+    def start(self, utterances: int) -> _State:
+        like = next(self._stack.output.parameters())
+        own, crossing = [], []
+        for block in self._stack.blocks:
+            own.append(like.new_empty(1, utterances, 2, block.own.layer.h, block.own.layer.d_k))
+            pairs = []
+            for attention, (memory, _) in zip(block.crossing, self._memories, strict=True):
+                keys, values = attention.project(memory).permute(2, 0, 3, 1, 4).contiguous()
+                pairs.append((attention.layer.k_norm(keys), values))
+            crossing.append(pairs)
+        masks = [
+            torch.where(length_mask(lengths, memory.size(1)), 0.0, -torch.inf)[:, None, None]
+            for memory, lengths in self._memories
+        ]
+        tokens = torch.full((utterances, 1), self._start_token, device=like.device)
+        return _State(tokens, 0, own, crossing, masks)
+
+    def score(self, state: _State) -> tuple[Tensor, _State]:
+        x = state.tokens
+        for layer in self._stack.embed:
+            x = (
+                _place(layer, x, state.position)
+                if isinstance(layer, PositionalEncoding)
+                else layer(x)
+            )
+        for block, own, pairs in zip(self._stack.blocks, state.own, state.crossing, strict=True):
+            x = self._residual(x, block.own.norm, _attend_to_self, block.own, own)
+            for attention, pair, mask in zip(block.crossing, pairs, state.masks, strict=True):
+                x = self._residual(x, attention.norm, _attend_to_memory, attention, *pair, mask)
+            x = self._residual(x, block.feed_forward_norm, block.feed_forward)
+        return self._stack.output(x).log_softmax(2), state
+
+    def select(self, state: _State, selection: Selection) -> _State:
+        parents, own = selection.parents.flatten(), []
+        for cache in state.own:
+            grown = cache.new_empty(len(cache) + 1, len(parents), *cache.shape[2:])
+            torch.index_select(cache, 1, parents, out=grown[:-1])
+            own.append(grown)
+        state = replace(state, tokens=selection.tokens, position=state.position + 1, own=own)
+        if (kept := selection.kept) is None:
+            return state
+        crossing = [
+            [(keys[kept], values[kept]) for keys, values in pairs] for pairs in state.crossing
+        ]
+        return replace(state, crossing=crossing, masks=[mask[kept] for mask in state.masks])
+
+    def _residual(self, x: Tensor, norm: nn.Module, sublayer: Any, *arguments: Any) -> Tensor:
+        if self._stack.norm_first:
+            return sublayer(norm(x), *arguments).add_(x)
+        return norm(sublayer(x, *arguments).add_(x))
+
+
+def _place(encoding: Any, x: Tensor, position: int) -> Tensor:
+    if position >= encoding.pe.size(1) or encoding.pe.device != x.device:
+        encoding.extend_pe(x.new_empty(1, max(2 * position, encoding.pe.size(1))))
+    return encoding.pe[0, position].add(x, alpha=encoding.xscale)
+
+
+def _attend_to_self(x: Tensor, attention: _Attention, cache: Tensor) -> Tensor:
+    layer = attention.layer
+    query, key, value = attention.project(x.flatten(0, 1)).unbind(1)
+    cache[-1, :, 0], cache[-1, :, 1] = layer.k_norm(key), value
+    keys, values = cache.permute(2, 1, 3, 0, 4)
+    context = functional.scaled_dot_product_attention(
+        layer.q_norm(query).unsqueeze(2), keys, values
+    )
+    return layer.linear_out(context.reshape(x.shape))
+
+
+def _attend_to_memory(
+    x: Tensor, attention: _Attention, keys: Tensor, values: Tensor, mask: Tensor
+) -> Tensor:
+    """An utterance's hypotheses are the queries of one attention, so its keys are never copied."""
+    layer = attention.layer
+    queries = layer.q_norm(layer.linear_q(x).unflatten(2, (layer.h, layer.d_k))).transpose(1, 2)
+    context = functional.scaled_dot_product_attention(queries, keys, values, mask)
+    return layer.linear_out(context.transpose(1, 2).reshape(x.shape))

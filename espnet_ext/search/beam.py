@@ -1,0 +1,130 @@
+"""Beam search over a batch of utterances."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from espnet_ext.search.scorer import Scorer, Selection
+
+
+@dataclass(frozen=True)
+class BeamOptions:
+    beam_size: int
+    end: int
+    """The token that ends a hypothesis."""
+    blank: int | None = None
+    """A token that is never chosen."""
+    nbest: int = 1
+    bonus: float = 0.0
+    """Added for each token, the end included."""
+    normalize_length: bool = False
+    """Rank finished hypotheses by score per token, the end included."""
+
+    def rank[T: (float, Tensor)](self, score: T, length: Any) -> T:
+        return score / length if self.normalize_length else score
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    tokens: list[int]
+    """Without the end token."""
+    score: float
+    capped: bool = False
+    """Whether it had to end, at the length limit."""
+
+
+def beam_search(
+    scorers: Sequence[tuple[Scorer[Any], float]],
+    options: BeamOptions,
+    min_lengths: Tensor,
+    max_lengths: Tensor,
+) -> list[list[Hypothesis]]:
+    """Return each utterance's best hypotheses, best first, under the weighted scorers.
+
+    Weights are positive. The lengths, (utterances,), count tokens without the end. As in ESPnet,
+    a hypothesis that ends takes its place in the beam for that one step.
+    """
+    count, device = len(max_lengths), max_lengths.device
+    finished = _Finished(options, max_lengths)
+    states = [scorer.start(count) for scorer, _ in scorers]
+    alive = torch.arange(count, device=device)
+    scores = torch.zeros(count, 1, device=device)
+    history = torch.zeros(count, 1, 0, dtype=torch.long, device=device)
+    longest_min, shortest_max = int(min_lengths.max()), int(max_lengths.min())
+
+    for length in range(int(max_lengths.max()) + 1):
+        totals = (scores + options.bonus).unsqueeze(2)
+        for index, (scorer, weight) in enumerate(scorers):
+            increments, states[index] = scorer.score(states[index])
+            totals = totals.add(increments, alpha=weight)
+        _, width, vocabulary = totals.shape
+        if options.blank is not None:
+            totals[..., options.blank] = -inf
+        if length < longest_min:
+            totals[..., options.end].masked_fill_((length < min_lengths[alive])[:, None], -inf)
+        if length >= shortest_max:
+            goes_on = torch.arange(vocabulary, device=device) != options.end
+            totals.masked_fill_((length >= max_lengths[alive])[:, None, None] & goes_on, -inf)
+
+        scores, choices = totals.flatten(1).topk(min(options.beam_size, width * vocabulary))
+        tokens = choices % vocabulary
+        parents = choices // vocabulary + torch.arange(len(alive), device=device)[:, None] * width
+        history = history.flatten(0, 1)[parents]
+        ends = tokens == options.end
+        finished.add(alive, ends & (scores > -inf), history, scores)
+        scores = scores.masked_fill(ends, -inf)
+        history = torch.cat([history, tokens.unsqueeze(2)], dim=2)
+
+        hope = _best_reachable(scores.amax(1), length + 1, max_lengths[alive], options)
+        kept = (hope > finished.to_beat[alive]).nonzero().squeeze(1)
+        if len(kept) == 0:
+            break
+        if len(kept) == len(alive):
+            selection = Selection(None, parents, tokens)
+        else:
+            selection = Selection(kept, parents[kept], tokens[kept])
+            alive, scores, history = alive[kept], scores[kept], history[kept]
+        states = [s.select(state, selection) for (s, _), state in zip(scorers, states, strict=True)]
+    return finished.hypotheses
+
+
+def _best_reachable(scores: Tensor, length: int, limits: Tensor, options: BeamOptions) -> Tensor:
+    """Bound the rank of any completion of live hypotheses with `length` tokens.
+
+    Scorers add nothing positive, so only the bonus can raise a score. The rank is then monotonic
+    in the final length, and is highest on ending at once or at the limit.
+    """
+    soonest = options.rank(scores + options.bonus, length + 1)
+    latest = options.rank(scores + options.bonus * (limits + 1 - length), limits + 1)
+    return torch.maximum(soonest, latest)
+
+
+class _Finished:
+    """The best ended hypotheses of each utterance."""
+
+    def __init__(self, options: BeamOptions, max_lengths: Tensor) -> None:
+        self._options = options
+        self._limits = max_lengths.tolist()
+        self._bars = [-inf] * len(max_lengths)
+        self.hypotheses: list[list[Hypothesis]] = [[] for _ in self._limits]
+        self.to_beat = torch.tensor(self._bars, device=max_lengths.device)
+
+    def add(self, alive: Tensor, ended: Tensor, history: Tensor, scores: Tensor) -> None:
+        rows, slots = ended.nonzero(as_tuple=True)
+        if len(rows) == 0:
+            return
+        entries = (alive[rows], history[rows, slots], scores[rows, slots])
+        for utterance, tokens, total in zip(*(entry.tolist() for entry in entries), strict=True):
+            score = self._options.rank(total, len(tokens) + 1)
+            if score > self._bars[utterance]:
+                best = self.hypotheses[utterance]
+                best.append(Hypothesis(tokens, score, len(tokens) == self._limits[utterance]))
+                best.sort(key=lambda hypothesis: -hypothesis.score)
+                del best[self._options.nbest :]
+                if len(best) == self._options.nbest:
+                    self._bars[utterance] = best[-1].score
+        self.to_beat = self.to_beat.new_tensor(self._bars)

@@ -1,0 +1,64 @@
+"""What every stage plans from: a recipe, its options and its config files."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.config.reading import merge, parse_args, read_yaml
+from espnet_ext.config.recipe import Recipe
+from espnet_ext.config.run import Options
+from espnet_ext.corpora import CORPORA, Corpus
+from espnet_ext.errors import UserError
+from espnet_ext.pipeline.digests import Digests
+
+
+@dataclass(eq=False)  # hashed by identity: the stages cache their steps on it
+class Experiment:
+    folder: Path
+    recipe: Recipe
+    options: Options
+
+    @cached_property
+    def digests(self) -> Digests:
+        return Digests(self.options.dumpdir / ".digests.json")
+
+    @property
+    def corpus(self) -> Corpus:
+        if self.recipe.corpus_type not in CORPORA:
+            raise UserError(
+                f"{self.folder / 'recipe.yaml'}: corpus_type is '{self.recipe.corpus_type}', "
+                f"not one of {', '.join(CORPORA)}."
+            )
+        return CORPORA[self.recipe.corpus_type]
+
+    @cached_property
+    def corpus_root(self) -> Path:
+        if self.recipe.corpus is not None:
+            return (self.folder / self.recipe.corpus).resolve()
+        if self.corpus.URL is None:
+            raise UserError("No corpus is named. Pass --corpus DIR, or set it in recipe.yaml.")
+        return self.folder / "downloads" / self.recipe.corpus_type
+
+    @property
+    def awaits_download(self) -> bool:
+        return self.recipe.corpus is None and not self.corpus_root.exists()
+
+    @property
+    def device(self) -> str:
+        return "cuda" if self.options.ngpu else "cpu"
+
+    def training_config(
+        self, name: str, task: str, own: Path | None, args: dict[str, Any]
+    ) -> tuple[dict[str, Any], str]:
+        """Return a model's settings, and where they come from, for messages."""
+        path = own or getattr(self.recipe, f"{task}_config")
+        if path is None:
+            raise UserError(
+                f"{self.folder / 'recipe.yaml'}: '{name}' has no config. "
+                f"Give it one, or set {task}_config."
+            )
+        path = (self.folder / path).resolve()
+        changes = merge(parse_args(getattr(self.options, f"{task}_args")), args)
+        place = f"{path} with the arguments for '{name}'" if changes else str(path)
+        return merge(read_yaml(path), changes), place

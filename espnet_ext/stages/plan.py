@@ -1,0 +1,57 @@
+"""From a recipe and its options to steps, and to running them."""
+
+from collections.abc import Iterator
+
+from espnet_ext.config.recipe import Table
+from espnet_ext.errors import UserError
+from espnet_ext.pipeline import runner
+from espnet_ext.pipeline.step import Step
+from espnet_ext.stages import s01_data, s07_lm, s08_perplexity, s09_ngram, s11_train, s13_score
+from espnet_ext.stages.experiment import Experiment
+
+
+def plan(exp: Experiment) -> tuple[list[Step], list[Step]]:
+    """Return every step in order, and the steps that make tables."""
+    recipe, options = exp.recipe, exp.options
+    tables = {name: recipe.tables[name] for name in options.table}
+    goals: list[Step] = []
+    if options.systems:
+        tables["selected"] = Table(systems=options.systems)
+    if not tables:
+        tables = dict(recipe.tables)
+        shown = {system for table in tables.values() for system in table.systems}
+        if rest := [system for system in recipe.systems if system not in shown]:
+            tables["other_systems" if tables else "results"] = Table(systems=rest)
+        goals += [s07_lm.step(exp, name) for name in recipe.neural_lms]
+        goals += [s09_ngram.step(exp, name) for name in recipe.ngrams]
+        goals += [s11_train.step(exp, name) for name in recipe.models]
+    table_steps = [s13_score.table_step(exp, name, table) for name, table in tables.items()]
+    needed = runner.in_order(goals + table_steps)
+    reports = [s08_perplexity.step(exp, step.name) for step in needed if step.stage == 7]
+    return runner.in_order(needed + reports), table_steps
+
+
+def run(exp: Experiment) -> Iterator[str]:
+    """Do what the options ask, and yield what is to be printed."""
+    options = exp.options
+    stages = set(range(options.stage, options.stop_stage + 1))
+    stages = (stages & set(options.stages)) - set(options.skip_stages)
+    steps, tables = plan(exp)
+    if options.dry_run:
+        if exp.awaits_download:
+            yield f"stage  1  run   download {exp.corpus.URL}"
+        yield from runner.describe(steps, stages)
+        return
+    if exp.awaits_download:
+        if 1 not in stages:
+            raise UserError("There is no corpus. Pass --corpus DIR, or run stage 1 to download it.")
+        s01_data.fetch_corpus(exp)
+        yield from run(Experiment(exp.folder, exp.recipe, options))
+        return
+    exp.digests.save()
+    runner.run(steps, stages)
+    if 13 in stages and tables:
+        yield (tables[0].folder / s13_score.EXAMPLES).read_text(encoding="utf-8")
+        for table in tables:
+            yield (table.folder / f"{s13_score.TABLE}.md").read_text(encoding="utf-8")
+            yield f"As Markdown, CSV and LaTeX, with any plots: {table.link}\n"

@@ -1,0 +1,34 @@
+"""Stage 2: the training set at several speeds. Stage 3 makes the audio."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from espnet_ext.data.datadir import DataDir
+from espnet_ext.pipeline.step import Step
+from espnet_ext.stages import s01_data
+from espnet_ext.stages.experiment import Experiment
+
+
+@cache
+def step(exp: Experiment, name: str) -> Step:
+    """For any other set, or without factors, this is the step of stage 1."""
+    plain = s01_data.step(exp, name)
+    factors = sorted(set(exp.recipe.speed_perturb_factors))
+    if name != exp.recipe.train_set or factors in ([], [1]):
+        return plain
+
+    def run(out: Path) -> None:
+        data = s01_data.data(exp, name)
+        copies = [("" if f == 1 else f"sp{f}-", key, f) for f in factors for key in data.clips]
+        DataDir(
+            {tag + key: replace(data.clips[key], speed=factor) for tag, key, factor in copies},
+            {tag + key: tag + data.speakers.get(key, key) for tag, key, _ in copies},
+            {
+                file: {tag + key: text[key] for tag, key, _ in copies}
+                for file, text in data.texts.items()
+            },
+        ).write(out)
+
+    settings = {"speed_perturb_factors": factors}
+    return Step(f"speed_{name}", 2, plain.root, run, settings, [plain], location=plain.location)

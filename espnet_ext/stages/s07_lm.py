@@ -1,0 +1,30 @@
+"""Stage 7: training a neural language model."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.pipeline.step import Step
+from espnet_ext.stages import s05_tokens, s06_lm_text
+from espnet_ext.stages.experiment import Experiment
+from espnet_ext.stages.training import training_step, with_defaults
+
+
+@cache
+def step(exp: Experiment, name: str) -> Step:
+    lm, text = exp.recipe.neural_lms[name], s06_lm_text.step(exp, name)
+    config, place = exp.training_config(name, "lm", lm.config, lm.args)
+    config = {"fold_length": [150]} | with_defaults(config, place)
+
+    def prepare(out: Path) -> dict[str, Any]:
+        settings = s05_tokens.install(exp, lm.side, out)
+        for part in ("train", "valid"):
+            folder = text.folder / part
+            settings[f"{part}_data_path_and_name_and_type"] = [
+                (str(folder / "text"), "text", "text")
+            ]
+            settings[f"{part}_shape_file"] = [str(folder / "text_shape")]
+        return settings
+
+    inputs = [text, s05_tokens.step(exp, lm.side)]
+    return training_step(exp, name, 7, "lm", config, place, inputs, prepare)

@@ -1,0 +1,136 @@
+"""Stage 12: tuning on the validation set, then decoding the test sets."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.config.decoding import TRANSCRIPTION_KEYS
+from espnet_ext.config.recipe import Grid, Side
+from espnet_ext.data.audio import check_clips
+from espnet_ext.data.datadir import read_clips
+from espnet_ext.files import write_text
+from espnet_ext.inference.long_clips import require_whole
+from espnet_ext.inference.results import Decoded
+from espnet_ext.inference.subnets import check_settings, subnets
+from espnet_ext.pipeline.step import Step
+from espnet_ext.progress import progress
+from espnet_ext.stages import models, s01_data, s03_audio, s11_train
+from espnet_ext.stages.experiment import Experiment
+from espnet_ext.stages.systems import Variant, points
+
+TUNED = "tuned.json"
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def step(exp: Experiment, variant: Variant, name: str) -> Step:
+    tuning = [tuning_step(exp, variant)] if variant.system.tune else []
+
+    def run(out: Path) -> None:
+        _decode(exp, variant, name, tuned_settings(exp, variant)).write(out)
+
+    return _step(exp, variant, name, f"{variant.name}.{name}", run, {}, tuning)
+
+
+@cache
+def tuning_step(exp: Experiment, variant: Variant) -> Step:
+    """The first pass is tuned on its transcripts, and then the second on its translations."""
+    recipe, tune = exp.recipe, variant.system.tune
+    is_asr = recipe.models[variant.system.model].task == "asr"
+    grids: dict[Side, Grid] = {"src": {}, "tgt": {}}
+    for key, values in tune.items():
+        grids["src" if is_asr or key in TRANSCRIPTION_KEYS else "tgt"][key] = values
+    metrics = {"src": recipe.asr_tune_metric, "tgt": recipe.tune_metric}
+
+    def run(out: Path) -> None:
+        from espnet_ext.metrics.scores import score
+
+        best: dict[str, Any] = {}
+        trials = []
+        for side, grid in grids.items():
+            if not grid:
+                continue
+            metric, results = metrics[side], []
+            references = s01_data.references(exp, recipe.valid_set, side)
+            keys = sorted(references[0])
+            refs = [[reference[key] for key in keys] for reference in references]
+            for point in progress(list(points(grid)), f"tuning on {metric}", unit="try"):
+                decoded = _decode(exp, variant, recipe.valid_set, best | point, side == "tgt")
+                hyps = [decoded.best(side)[key] for key in keys]
+                value = score(hyps, refs, [metric], recipe.bleu_tokenize).values[metric]
+                results.append((value if side == "src" else -value, point))
+                trials.append(best | point | {metric: value})
+            best |= min(results, key=lambda result: result[0])[1]  # a tie goes to the first listed
+        write_text(out / TUNED, json.dumps({"best": best, "trials": trials}, indent=1) + "\n")
+        log.info("%s: %s", variant.name, ", ".join(f"{key} {value}" for key, value in best.items()))
+
+    settings = {
+        side: {"grid": grid, "metric": metrics[side], "tokenize": recipe.bleu_tokenize}
+        | s01_data.text_settings(exp, side)
+        for side, grid in grids.items()
+        if grid
+    }
+    return _step(
+        exp, variant, recipe.valid_set, f"{variant.name}.tuning", run, {"tune": settings}, []
+    )
+
+
+def tuned_settings(exp: Experiment, variant: Variant) -> dict[str, Any]:
+    if not variant.system.tune:
+        return {}
+    return json.loads((tuning_step(exp, variant).folder / TUNED).read_text())["best"]
+
+
+def _step(
+    exp: Experiment,
+    variant: Variant,
+    data: str,
+    name: str,
+    run: Callable[[Path], None],
+    settings: dict[str, Any],
+    inputs: list[Step],
+) -> Step:
+    model = variant.system.model
+    if _reads_gold(variant):
+        settings = settings | {"transcripts": s01_data.text_settings(exp, "src")}
+
+    def check() -> None:
+        from espnet_ext.tasks.training import require_gpus
+
+        require_gpus(exp.options.ngpu)
+        nets = subnets(models.untrained(exp, model))
+        for point in points(variant.system.tune):
+            check_settings(nets, variant.decoding(point), variant.place, tuned=point)
+        for side in [*settings.get("tune", ()), *["src"] * _reads_gold(variant)]:
+            s01_data.sentences(exp, data, side)
+        if _reads_gold(variant):
+            durations = check_clips(s01_data.data(exp, data).clips)
+            require_whole(durations, variant.decoding({}).max_clip_duration)
+
+    sources = [s11_train.step(exp, model), *variant.lms, s03_audio.step(exp, data)]
+    root = exp.options.expdir / "decode"
+    return Step(name, 12, root, run, variant.keyed | settings, sources + inputs, check=check)
+
+
+def _reads_gold(variant: Variant) -> bool:
+    return "gold" in variant.system.tune.get("intermediates", [variant.values.get("intermediates")])
+
+
+def _decode(
+    exp: Experiment, variant: Variant, data: str, tuned: Mapping[str, Any], translate: bool = True
+) -> Decoded:
+    from espnet_ext.inference.decoding import decode
+
+    return decode(
+        s11_train.step(exp, variant.system.model).folder,
+        read_clips(s03_audio.step(exp, data).folder),
+        variant.decoding(tuned),
+        transcripts=s01_data.sentences(exp, data, "src") if _reads_gold(variant) else None,
+        device=exp.device,
+        jobs=exp.options.inference_nj or exp.options.nj,
+        translate=translate,
+    )

@@ -1,0 +1,119 @@
+"""A recipe's systems, spread into variants: one for each point of a grid."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from espnet_ext.config.decoding import (
+    BATCHING_KEYS,
+    FILE_KEYS,
+    TRANSLATION_KEYS,
+    Decoding,
+)
+from espnet_ext.config.reading import parse_args, place_of, read_yaml, validate
+from espnet_ext.config.recipe import Grid, System
+from espnet_ext.errors import UserError
+from espnet_ext.pipeline.step import Step
+from espnet_ext.stages import s07_lm, s09_ngram
+from espnet_ext.stages.experiment import Experiment
+from espnet_ext.stages.training import WEIGHTS
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    name: str
+    label: str
+    system: System
+    point: dict[str, Any]
+    """Its place in the system's grid."""
+    values: dict[str, Any]
+    """The decoding settings, before tuning."""
+    lms: list[Step]
+    keyed: dict[str, Any]
+    """The settings as they enter a key."""
+    place: str
+
+    def decoding(self, tuned: Mapping[str, Any]) -> Decoding:
+        return validate(Decoding, {**self.values, **tuned}, self.place)
+
+
+def points(grid: Grid) -> Iterator[dict[str, Any]]:
+    for values in itertools.product(*grid.values()):
+        yield dict(zip(grid, values, strict=True))
+
+
+@cache
+def variants(exp: Experiment, name: str) -> list[Variant]:
+    """A system's own settings win over `--inference_args`, so that its label stays true."""
+    system = exp.recipe.systems[name]
+    place = f"{place_of(exp.folder / 'recipe.yaml', ['systems', name])}: system '{name}'"
+    shared = _shared_settings(exp)
+    if exp.recipe.models[system.model].task == "asr":
+        shared = {key: value for key, value in shared.items() if key not in TRANSLATION_KEYS}
+    for key in system.tune:
+        if key in system.grid or key in FILE_KEYS:
+            raise UserError(f"{place}: '{key}' cannot be tuned: it is a file, or in the grid too.")
+    lms, lm_values = _language_models(exp, system, place)
+    found = []
+    for point in points(system.grid):
+        values = shared | system.args | point
+        decoding = validate(Decoding, values, place)
+        for candidate in points(system.tune):
+            validate(Decoding, values | candidate, place)
+        keyed = decoding.model_dump(exclude={*BATCHING_KEYS, *system.tune, *lm_values})
+        for key in FILE_KEYS:
+            if keyed.get(key) is not None:
+                values[key] = exp.folder / keyed[key]
+                keyed[key] = exp.digests.of([values[key]])
+        suffix = "".join(f"_{key}{value}" for key, value in point.items())
+        found.append(
+            Variant(
+                name + re.sub(r"[^\w.+-]", "-", suffix),
+                ", ".join([system.label or name, *(f"{k} {v}" for k, v in point.items())]),
+                system,
+                point,
+                values | lm_values,
+                lms,
+                keyed,
+                place,
+            )
+        )
+    return found
+
+
+@cache
+def _shared_settings(exp: Experiment) -> dict[str, Any]:
+    written = {}
+    if exp.recipe.inference_config is not None:
+        path = (exp.folder / exp.recipe.inference_config).resolve()
+        written = read_yaml(path)
+        validate(Decoding, written, path)
+    given = parse_args(exp.options.inference_args)
+    validate(Decoding, given, "--inference_args")
+    return written | given
+
+
+def _language_models(
+    exp: Experiment, system: System, place: str
+) -> tuple[list[Step], dict[str, Any]]:
+    """The steps that make a system's LMs, and the decoding settings that name their files."""
+    steps, values = [], dict[str, Any]()
+    for name in system.lms:
+        ngram = exp.recipe.ngrams.get(name)
+        if ngram is not None:
+            step, side = s09_ngram.step(exp, name), ngram.side
+            files = {"ngram_file": step.folder / s09_ngram.ARPA, "ngram_unit": ngram.unit}
+        else:
+            step, side = s07_lm.step(exp, name), exp.recipe.neural_lms[name].side
+            files = {"lm_file": step.folder / WEIGHTS, "lm_train_config": None}
+        named = {("src_" if side == "src" else "") + key: value for key, value in files.items()}
+        if named.keys() & values.keys():
+            raise UserError(
+                f"{place}: each side takes one n-gram and one neural LM. Remove '{name}'."
+            )
+        steps.append(step)
+        values |= named
+    return steps, values

@@ -1,0 +1,88 @@
+"""What the training steps of stages 7 and 11 share."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.config.reading import merge
+from espnet_ext.errors import UserError
+from espnet_ext.pipeline.step import Step
+from espnet_ext.stages.experiment import Experiment
+
+WEIGHTS = "model.pth"
+
+# These change how a run is watched or fed, and not its result, so they stay out of its key.
+_UNKEYED = {
+    "num_workers", "max_cache_size", "valid_max_cache_size", "max_cache_fd", "log_level",
+    "log_interval", "num_att_plot", "use_matplotlib", "use_tensorboard", "use_wandb",
+    "wandb_project", "wandb_id", "wandb_entity", "wandb_name",
+}  # fmt: skip
+_SET_BY_RECIPE = {
+    "output_dir", "ngpu", "resume", "collect_stats", "dry_run", "config", "input_size",
+    "token_type", "token_list", "bpemodel", "src_token_type", "src_token_list", "src_bpemodel",
+    "train_shape_file", "valid_shape_file",
+    "train_data_path_and_name_and_type", "valid_data_path_and_name_and_type",
+}  # fmt: skip
+_FILES = ("non_linguistic_symbols", "rir_scp", "noise_scp")
+_DEFAULTS = {
+    "best_model_criterion": [["valid", "loss", "min"]],
+    "max_epoch": 40,
+    "num_att_plot": 0,
+    "use_matplotlib": False,
+}
+
+
+def with_defaults(config: dict[str, Any], place: str) -> dict[str, Any]:
+    for key in sorted(config.keys() & _SET_BY_RECIPE):
+        raise UserError(f"{place}: the recipe sets '{key}' itself. Remove it from the config.")
+    return _DEFAULTS | config
+
+
+def training_step(
+    exp: Experiment,
+    name: str,
+    stage: int,
+    task: str,
+    config: dict[str, Any],
+    place: str,
+    inputs: Sequence[Step],
+    prepare: Callable[[Path], dict[str, Any]],
+    check_more: Callable[[], object] = lambda: None,
+) -> Step:
+    """`prepare` returns the settings that name the data, given the output folder."""
+    settings = {key: value for key, value in config.items() if key not in _UNKEYED}
+    config = dict(config)
+    for key in _FILES:
+        if config.get(key):
+            config[key] = str(exp.folder / config[key])
+            settings[key] = exp.digests.of([Path(config[key])])
+    if config.get("init_param"):
+        given = config["init_param"]
+        specs = [spec.partition(":") for spec in ([given] if isinstance(given, str) else given)]
+        config["init_param"] = [f"{exp.folder / file}{colon}{rest}" for file, colon, rest in specs]
+        settings["init_param"] = [[exp.digests.of([exp.folder / f]), rest] for f, _, rest in specs]
+
+    def check() -> None:
+        from espnet_ext.tasks import training
+
+        training.require_gpus(exp.options.ngpu)
+        training.check(task, config, place)
+        check_more()
+
+    def run(out: Path) -> None:
+        from espnet_ext.tasks import training
+
+        running = {"output_dir": str(out), "resume": True, "ngpu": exp.options.ngpu}
+        training.train(task, merge(config, prepare(out)) | running, exp.options.nj)
+
+    return Step(
+        name,
+        stage,
+        exp.options.expdir,
+        run,
+        {"task": task, **settings},
+        inputs,
+        check=check,
+        resumable=True,
+        extends="max_epoch",
+    )

@@ -1,0 +1,132 @@
+"""ESPnet's trainer, with checkpoints that survive a kill, a progress bar and bfloat16 on CPUs."""
+
+import logging
+import os
+import shutil
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+from espnet2.main_funcs.average_nbest_models import average_nbest_models
+from espnet2.train.reporter import Reporter, aggregate
+from espnet2.train.trainer import Trainer
+from torch import nn
+
+from espnet_ext.errors import UserError
+from espnet_ext.files import atomic
+from espnet_ext.progress import progress
+
+CHECKPOINT = "checkpoint.pth"
+PREVIOUS = "checkpoint.previous.pth"
+WEIGHTS = "model.pth"
+
+log = logging.getLogger(__name__)
+
+
+class SafeTrainer(Trainer):
+    """ESPnet overwrites its one checkpoint in place, so the last is moved aside just before."""
+
+    @classmethod
+    def run(cls, *, trainer_options: Any, distributed_option: Any, **parts: Any) -> None:
+        folder = Path(trainer_options.output_dir)
+        if _leads(distributed_option):
+            _recover(folder)
+        if distributed_option.distributed:
+            torch.distributed.barrier()
+        super().run(trainer_options=trainer_options, distributed_option=distributed_option, **parts)
+        if _leads(distributed_option):
+            _average(folder, trainer_options)
+            (folder / PREVIOUS).unlink(missing_ok=True)
+
+    @classmethod
+    def train_one_epoch(
+        cls, *, model: nn.Module, iterator: Any, reporter: Any, options: Any, **parts: Any
+    ) -> bool:
+        if options.use_amp and options.ngpu == 0:
+            parts["scaler"] = None
+            if torch.cpu._is_avx512_bf16_supported():  # emulated bfloat16 is slower than float32
+                model = _CpuAutocast(model)
+        batches = progress(iterator, f"epoch {reporter.get_epoch()}/{options.max_epoch}")
+        if super().train_one_epoch(
+            model=model, iterator=batches, reporter=reporter, options=options, **parts
+        ):
+            raise UserError(
+                f"{options.output_dir}: no update in epoch {reporter.get_epoch()}. Either every "
+                "gradient was infinite (lower the learning rate) or accum_grad exceeds the number "
+                "of batches (lower it)."
+            )
+        return False
+
+    @classmethod
+    def validate_one_epoch(
+        cls, *, reporter: Any, options: Any, distributed_option: Any, **parts: Any
+    ) -> None:
+        super().validate_one_epoch(
+            reporter=reporter, options=options, distributed_option=distributed_option, **parts
+        )
+        figures = ", ".join(
+            f"{name} {aggregate(values):.3f}"
+            for name, values in reporter.stats.items()
+            if name in ("loss", "acc", "acc_asr")
+        )
+        log.info("epoch %d/%d: validation %s", reporter.get_epoch(), options.max_epoch, figures)
+        checkpoint = Path(options.output_dir) / CHECKPOINT
+        if _leads(distributed_option) and checkpoint.exists():
+            with checkpoint.open("rb") as file:
+                os.fsync(file.fileno())
+            checkpoint.replace(checkpoint.with_name(PREVIOUS))
+
+
+class _CpuAutocast(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, **batch: Any) -> Any:
+        with torch.autocast("cpu", torch.bfloat16):
+            return self.model(**batch)
+
+
+def _leads(distributed_option: Any) -> bool:
+    return not distributed_option.distributed or distributed_option.dist_rank == 0
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except (FileNotFoundError, zipfile.BadZipFile):
+        return False
+
+
+def _recover(folder: Path) -> None:
+    """Leave the last whole checkpoint in place, or none."""
+    checkpoint = folder / CHECKPOINT
+    if not _is_whole(checkpoint):
+        checkpoint.unlink(missing_ok=True)
+        if not _is_whole(folder / PREVIOUS):
+            return
+        (folder / PREVIOUS).replace(checkpoint)
+    state = torch.load(checkpoint, map_location="cpu")
+    epoch = state["reporter"]["epoch"]
+    log.info("Continuing after epoch %d.", epoch)
+    # The epoch's own weights are written after the checkpoint, and may have been cut short.
+    with atomic(folder / f"{epoch}epoch.pth") as scratch:
+        torch.save(state["model"], scratch)
+
+
+def _average(folder: Path, options: Any) -> None:
+    """Write the mean of the best epochs. With too few of them ESPnet would take just one."""
+    reporter = Reporter()
+    reporter.load_state_dict(torch.load(folder / CHECKPOINT, map_location="cpu")["reporter"])
+    criteria = [
+        criterion for criterion in options.best_model_criterion if reporter.has(*criterion[:2])
+    ]
+    wanted = options.keep_nbest_models
+    count = min(wanted if isinstance(wanted, int) else max(wanted), reporter.get_epoch())
+    average_nbest_models(folder, reporter, criteria[:1], count)
+    phase, name, _ = criteria[0]
+    with atomic(folder / WEIGHTS) as scratch:
+        shutil.copyfile(folder / f"{phase}.{name}.ave.pth", scratch)
+    log.info("%s averages the best %d epochs by %s %s.", WEIGHTS, count, phase, name)

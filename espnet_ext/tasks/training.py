@@ -1,0 +1,126 @@
+"""From a training config, as a mapping, to a checked model or a finished run."""
+
+import argparse
+import copy
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import espnet2
+import torch
+from espnet2.tasks.abs_task import scheduler_classes
+from espnet2.train.distributed_utils import resolve_distributed_mode
+
+from espnet_ext.config.reading import unknown_key
+from espnet_ext.errors import UserError
+from espnet_ext.nets.allocator import keep_freed_memory
+from espnet_ext.tasks.classes import TASKS, require_searchable
+from espnet_ext.tasks.transfer import check_init_param
+
+_TRIAL_TOKENS = ["<blank>", "<unk>", "<space>", "a", "b", "c", "<sos/eos>"]
+
+
+def arguments(task: str, config: Mapping[str, Any]) -> argparse.Namespace:
+    """Fill in ESPnet's defaults. Unlike its own reading of a YAML, this checks the values."""
+    parser = TASKS[task].get_parser()
+    args = parser.parse_args([])
+    actions = {action.dest: action for action in parser._actions}
+    for key, value in copy.deepcopy(dict(config)).items():
+        if key not in actions:
+            raise ValueError(unknown_key(key, actions))
+        setattr(args, key, _converted(actions[key], value))
+    if args.optim in ("adam", "adamw"):
+        args.optim_conf = {"fused": True} | args.optim_conf
+    return args
+
+
+def _converted(action: argparse.Action, value: Any) -> Any:
+    convert: Any = action.type
+    fault = ValueError(f"{action.dest} cannot be {value!r}")
+    if isinstance(value, str) and convert is not None:
+        try:
+            value = convert(value)
+        except ValueError:
+            raise fault from None
+    elif convert in (int, float) and action.nargs is None and type(action.default) in (int, float):
+        if not isinstance(value, int | float) or convert(value) != value:
+            raise fault
+        value = convert(value)
+    if action.choices and value not in action.choices:
+        raise ValueError(f"{fault}; it takes {', '.join(map(str, action.choices))}")
+    return value
+
+
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # ESPnet's constructors raise every kind of exception
+        cause = str(error) or f"a setting is out of range ({type(error).__name__})"
+        raise UserError(f"{place}: {cause}. Correct the config.") from None
+
+
+def trial_model(task: str, config: Mapping[str, Any], place: str) -> tuple[Any, argparse.Namespace]:
+    """Build the model as far as that can be done before its tokens and statistics exist."""
+    stand_ins: dict[str, Any] = {"token_list": _TRIAL_TOKENS}
+    if task == "st":
+        stand_ins["src_token_list"] = _TRIAL_TOKENS
+    if config.get("normalize") == "global_mvn":
+        stand_ins |= {"normalize": None, "normalize_conf": {}}
+    with _blaming(place):
+        args = arguments(task, {**config, **stand_ins})
+        model = TASKS[task].build_model(args)
+        require_searchable(model)
+    return model, args
+
+
+def check(task: str, config: Mapping[str, Any], place: str) -> None:
+    """Take one training step on noise, so that a bad config fails before any real work."""
+    model, args = trial_model(task, config, place)
+    with _blaming(place):
+        if args.max_epoch < 1:
+            raise ValueError("max_epoch must be at least 1")
+        for prefix in args.freeze_param:
+            if not any(f"{name}.".startswith(f"{prefix}.") for name, _ in model.named_parameters()):
+                raise ValueError(f"freeze_param '{prefix}' names no parameter")
+        for optimizer in TASKS[task].build_optimizers(args, model):
+            if args.scheduler is not None:
+                scheduler_classes[args.scheduler](optimizer, **args.scheduler_conf)
+        tokens, lengths = torch.tensor([[3, 4, 5]] * 2), torch.tensor([3, 3])
+        batch = {"text": tokens, "text_lengths": lengths}
+        if task != "lm":
+            batch |= {"speech": torch.randn(2, 16000), "speech_lengths": torch.tensor([16000] * 2)}
+        if task == "st":
+            batch |= {"src_text": tokens, "src_text_lengths": lengths}
+        loss, stats, _ = model(**batch)
+        loss.backward()
+        reported = sorted(name for name, value in stats.items() if value is not None)
+        if not any(name in reported for _, name, _ in args.best_model_criterion):
+            raise ValueError(f"best_model_criterion must name one of {', '.join(reported)}")
+    for spec in args.init_param:
+        check_init_param(model, spec, compare_shapes=False)
+
+
+def require_gpus(count: int) -> None:
+    if count and count > torch.cuda.device_count():
+        raise UserError(
+            f"--ngpu is {count}, but PyTorch finds {torch.cuda.device_count()} GPUs. "
+            "Check nvidia-smi and CUDA_VISIBLE_DEVICES, or pass --ngpu 0."
+        )
+
+
+def train(task: str, config: Mapping[str, Any], threads: int) -> None:
+    keep_freed_memory()
+    torch.set_num_threads(threads)
+    args = arguments(task, config)
+    if args.init_param:
+        model = TASKS[task].build_model(copy.deepcopy(args))
+        for spec in args.init_param:
+            check_init_param(model, spec, compare_shapes=not args.ignore_init_mismatch)
+    # What `main` does for one process, less its printing of our command line as if ESPnet's.
+    args.version = espnet2.__version__
+    resolve_distributed_mode(args)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*CUDA is not available.*")
+        TASKS[task].main_worker(args)

@@ -1,0 +1,61 @@
+"""Starting a model from another's weights, through ESPnet's ``init_param``."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from espnet_ext.errors import UserError
+
+
+def shared_parts(parent_task: str, parent: Any, task: str, model: Any) -> dict[str, str]:
+    """Map the parent's modules to those of `model` that they initialise.
+
+    Raises ValueError where their parameters differ in name or shape.
+    """
+    names = {name: name for name, _ in parent.named_children()}
+    if (parent_task, task) == ("asr", "st"):
+        names["decoder"] = "extra_asr_decoder"
+    elif (parent_task, task) == ("st", "asr"):
+        names = {"encoder": "encoder", "ctc": "ctc", "extra_asr_decoder": "decoder"}
+    parts = {}
+    for source, target in names.items():
+        given, taking = getattr(parent, source, None), getattr(model, target, None)
+        if given is None or taking is None or not list(given.parameters()):
+            continue
+        theirs, ours = _shapes(given.state_dict()), _shapes(taking.state_dict())
+        for name in sorted(theirs | ours):
+            if theirs.get(name) != ours.get(name):
+                raise ValueError(
+                    f"{target}.{name} is {ours.get(name, 'absent')} here "
+                    f"and {theirs.get(name, 'absent')} in the parent"
+                )
+        parts[source] = target
+    return parts
+
+
+def check_init_param(model: Any, spec: str, compare_shapes: bool) -> None:
+    """Refuse a ``file:source:target:excluded`` that ESPnet would load in part or not at all."""
+    path, source, target, excluded = (spec.split(":") + [""] * 3)[:4]
+    skipped = tuple(filter(None, excluded.split(",")))
+    state = _shapes(torch.load(Path(path), map_location="cpu"))
+    prefix = f"{source}." if source else ""
+    given = {
+        ".".join(filter(None, (target, name.removeprefix(prefix)))): shape
+        for name, shape in state.items()
+        if name.startswith(prefix) and not name.startswith(skipped)
+    }
+    ours = _shapes(model.state_dict())
+    unfit = [name for name, shape in given.items() if ours.get(name) != shape]
+    if not given.keys() & ours.keys():
+        raise UserError(f"init_param '{spec}' loads nothing. Check the module names in it.")
+    if unfit and compare_shapes:
+        raise UserError(
+            f"init_param '{spec}': {unfit[0]} does not fit the model. "
+            "Exclude it, or set ignore_init_mismatch: true."
+        )
+
+
+def _shapes(state: Mapping[str, torch.Tensor]) -> dict[str, tuple[int, ...]]:
+    return {name: tuple(tensor.shape) for name, tensor in state.items()}
