@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Runs every check, the quick ones first. Arguments go to pytest.
+set -euo pipefail
+CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
+
+tools/install.sh
+PATH=$PWD/tools/venv/bin:$PATH
+
+shell_scripts() {
+    # A source archive has no index to ask.
+    git ls-files -z --error-unmatch '*.sh' .ci/run 2>/dev/null ||
+        find .ci/run tools/*.sh egs2 -type f \( -name '*.sh' -o -path .ci/run \) -print0
+}
+
+ruff check .
+ruff format --check .
+shell_scripts | xargs -0 shellcheck -x --source-path=SCRIPTDIR
+lint-imports
+mypy
+pytest "$@"
