@@ -8,8 +8,8 @@ PATH=$PWD/tools/venv/bin:$PATH
 
 shell_scripts() {
     # A source archive has no index to ask.
-    git ls-files -z --error-unmatch '*.sh' .ci/run 2>/dev/null ||
-        find .ci/run tools/*.sh egs2 -type f \( -name '*.sh' -o -path .ci/run \) -print0
+    git ls-files -z --error-unmatch '*.sh' .ci/run tools/benchmark 2>/dev/null ||
+        printf '%s\0' .ci/run tools/benchmark tools/*.sh egs2/*/*.sh egs2/*/*/*.sh
 }
 
 ruff check .

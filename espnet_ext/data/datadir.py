@@ -134,7 +134,7 @@ def _segment(row: Row, recordings: dict[str, Clip]) -> Clip:
     try:
         name, first, last, *rest = row.value.split()
         start, end = float(first), float(last)
-        (channel,) = [int(number) for number in rest] or [None]
+        channel = int(" ".join(rest)) if rest else None
         if not math.isfinite(start + end) or (channel or 0) < 0:
             raise ValueError
     except ValueError:

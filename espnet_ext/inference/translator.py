@@ -42,8 +42,8 @@ class Translator:
         self, clips: Sequence[Samples], given: Sequence[str] | None = None
     ) -> list[Result]:
         """`given` holds the transcripts, where the settings ask for gold ones."""
-        nothing = [Candidate("", 0.0)]
-        results = [Result(self._asr and nothing, self._st and nothing, too_short=True)] * len(clips)
+        empty = [[Candidate("", 0.0)] if side else None for side in (self._asr, self._st)]
+        results = [Result(empty[0], empty[1], too_short=True)] * len(clips)
         usable = [n for n, clip in enumerate(clips) if encoder_frames(self._model, len(clip))]
         if not usable:
             return results
@@ -51,10 +51,10 @@ class Translator:
         found = self._transcribe(lower, given and [given[n] for n in usable])
         translations = self._translate(lower, upper, found)
         for row, n in enumerate(usable):
-            transcript = self._asr and self._asr.spell(found[row])
+            transcript = self._asr.spell(found[row]) if self._asr else None
             results[n] = Result(
                 [Candidate(given[n], 0.0)] if given else transcript,
-                self._st and self._st.spell(translations[row]),
+                self._st.spell(translations[row]) if self._st else None,
             )
         return results
 

@@ -135,6 +135,6 @@ def speed_up(model: nn.Module, *, fused_attention: bool) -> None:
     for module in model.modules():
         module.__class__ = _SUBCLASSES.get(type(module), type(module))
         if isinstance(module, nn.Conv2d):
-            module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            module.to(memory_format=torch.channels_last)
         elif isinstance(module, MultiHeadedAttention) and fused_attention:
             module.use_sdpa = True

@@ -1,4 +1,4 @@
-"""ESPnet's Transformer decoders and Transformer LM, a token at a time with cached keys and values."""
+"""ESPnet's Transformer decoders and LM, a token at a time, with cached keys and values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

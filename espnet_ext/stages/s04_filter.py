@@ -3,6 +3,7 @@
 import logging
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from espnet_ext.config.recipe import Side
 from espnet_ext.data.datadir import DataDir, read_datadir
@@ -21,12 +22,12 @@ log = logging.getLogger(__name__)
 def step(exp: Experiment, name: str) -> Step:
     audio, recipe = s03_audio.step(exp, name, training=True), exp.recipe
     shortest, longest = recipe.min_wav_duration, recipe.max_wav_duration
-    text_settings = {side: s01_data.text_settings(exp, side) for side in TEXT_FILES}
+    text_settings: dict[str, Any] = {side: s01_data.text_settings(exp, side) for side in TEXT_FILES}
 
     def run(out: Path) -> None:
         data = read_datadir(audio.folder)
         counts = read_sentences(audio.folder / s03_audio.SAMPLE_COUNTS)
-        texts = {TEXT_FILES[s]: data.side(s, **text)[0] for s, text in text_settings.items()}
+        texts = {file: data.side(s, **text_settings[s])[0] for s, file in TEXT_FILES.items()}
         dropped = {}
         for key in data.clips:
             seconds = int(counts[key]) / recipe.fs

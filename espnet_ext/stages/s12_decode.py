@@ -105,9 +105,10 @@ def _step(
         nets = subnets(models.untrained(exp, model))
         for point in points(variant.system.tune):
             check_settings(nets, variant.decoding(point), variant.place, tuned=point)
-        for side in [*settings.get("tune", ()), *["src"] * _reads_gold(variant)]:
+        for side in settings.get("tune", ()):
             s01_data.sentences(exp, data, side)
         if _reads_gold(variant):
+            s01_data.sentences(exp, data, "src")
             durations = check_clips(s01_data.data(exp, data).clips)
             require_whole(durations, variant.decoding({}).max_clip_duration)
 

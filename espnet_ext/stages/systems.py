@@ -101,6 +101,7 @@ def _language_models(
 ) -> tuple[list[Step], dict[str, Any]]:
     """The steps that make a system's LMs, and the decoding settings that name their files."""
     steps, values = [], dict[str, Any]()
+    files: dict[str, Any]
     for name in system.lms:
         ngram = exp.recipe.ngrams.get(name)
         if ngram is not None:

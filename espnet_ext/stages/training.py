@@ -19,6 +19,7 @@ _UNKEYED = {
 }  # fmt: skip
 _SET_BY_RECIPE = {
     "output_dir", "ngpu", "resume", "collect_stats", "dry_run", "config", "input_size",
+    "multiprocessing_distributed",
     "token_type", "token_list", "bpemodel", "src_token_type", "src_token_list", "src_bpemodel",
     "train_shape_file", "valid_shape_file",
     "train_data_path_and_name_and_type", "valid_data_path_and_name_and_type",

@@ -4,7 +4,7 @@ tgt_lang: en
 src_case: lc.rm
 tgt_case: tc
 src_nbpe: 100
-tgt_nbpe: 120
+tgt_nbpe: 100
 st_config: conf/train_multi_decoder.yaml
 lm_config: conf/train_lm.yaml
 inference_config: ../../../conf/decode.yaml

@@ -28,7 +28,7 @@ model_conf: {asr_weight: 0.5, mtlalpha: 0.4, lsm_weight: 0.1}
 
 batch_type: length
 batch_bins: 500000
-max_epoch: 16
+max_epoch: 12
 keep_nbest_models: 3
 optim: adam
 optim_conf: {lr: 0.003, betas: [0.9, 0.98]}

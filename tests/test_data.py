@@ -1,0 +1,137 @@
+"""Data directories, audio and tokenisers, on files as users have them."""
+
+import logging
+import unicodedata
+
+import numpy as np
+import pytest
+import soundfile
+
+from espnet_ext.data.audio import check_clips
+from espnet_ext.data.datadir import read_clips, read_datadir
+from espnet_ext.data.normalize import normalize
+from espnet_ext.data.tokens import Tokenizer, train_tokenizer
+from espnet_ext.errors import UserError
+from espnet_ext.files import canonical
+from espnet_ext.inference.long_clips import cut_at_pauses
+
+RAMP = np.linspace(-0.5, 0.5, 16000, dtype=np.float32)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    soundfile.write(tmp_path / "two sides.wav", np.stack([RAMP, -RAMP / 2], 1), 8000, "FLOAT")
+    (tmp_path / "wav.scp").write_text("call two sides.wav\n")
+    return tmp_path
+
+
+def clip(folder, times):
+    (folder / "segments").write_text(f"\na call {times}\n")
+    return read_clips(folder)["a"]
+
+
+def test_untidy_files_read_as_clean_ones(folder):
+    (folder / "segments").write_text("a call 0 1\nb call 1 2\n")
+    (folder / "text").write_text('a [él] "said"\nb x y\n')
+    clean = read_datadir(folder)
+    (folder / "wav.scp").write_bytes(b"\xef\xbb\xbfcall\ttwo sides.wav \r\n\r\n")
+    (folder / "segments").write_bytes(b"\xef\xbb\xbfb\tcall  1.0\t2\r\n\r\na call 0 1")
+    (folder / "text").write_bytes('\ufeffb\tx\ry \r\n\na  [e\u0301l] "said"\r\n'.encode())
+    untidy = read_datadir(folder)
+    assert untidy.texts == clean.texts
+    assert list(untidy.clips) == ["a", "b"]
+    assert all((untidy.clips[k].read(8000) == clean.clips[k].read(8000)).all() for k in "ab")
+
+
+@pytest.mark.parametrize("times", ["1.5 2.004", "1.5 -1"])
+def test_a_segment_is_clamped_or_runs_to_the_end(folder, times):
+    assert clip(folder, times).read(8000) == pytest.approx(RAMP[12000:] / 4)
+
+
+@pytest.mark.parametrize(
+    ("times", "cause"),
+    [
+        ("1 5", "ends at 2.00 s"),
+        ("4 -1", "ends at 2.00 s"),
+        ("1,0 2,0", "decimal point"),
+        ("2 1", "from 2 to 1"),
+        ("0 nan", "cannot read"),
+        ("0 1 2", "no channel 2"),
+    ],
+)
+def test_a_bad_segment_names_its_line(folder, times, cause):
+    with pytest.raises(UserError, match=f"segments:2: .*{cause}"):
+        check_clips({"a": clip(folder, times)})
+
+
+def test_a_channel_is_picked_and_survives_writing(folder, tmp_path):
+    assert clip(folder, "0 1 1").read(8000) == pytest.approx(-RAMP[:8000] / 2)
+    (folder / "reco2file_and_channel").write_text("call call A\n")
+    clip(folder, "0 1")
+    read_datadir(folder).write(tmp_path / "copy")
+    assert read_clips(tmp_path / "copy")["a"].read(8000) == pytest.approx(RAMP[:8000])
+
+
+def test_a_command_runs_only_when_allowed(folder):
+    (folder / "wav.scp").write_text(f"a cd '{folder}'; touch ran; cat 'two sides.wav' |\n")
+    with pytest.raises(UserError, match="wav.scp:1: .*allow_pipes"):
+        read_clips(folder)
+    assert not (folder / "ran").exists()
+    assert read_clips(folder, allow_pipes=True)["a"].duration() == 2
+
+
+def test_all_unreadable_files_are_named_at_once(folder):
+    (folder / "page.wav").write_text("<html>")
+    (folder / "wav.scp").write_text("a absent.wav\nb page.wav\nc $(touch ran).wav\n")
+    with pytest.raises(UserError, match=r"(?s)scp:1: there is no file.*scp:2: cannot read.*scp:3"):
+        check_clips(read_clips(folder))
+
+
+def test_a_missing_or_repeated_id_is_named(folder):
+    (folder / "text").write_text("other x\n")
+    with pytest.raises(UserError, match="text: no line for 'call'"):
+        read_datadir(folder)
+    (folder / "text").write_text("call x\ncall y\n")
+    with pytest.raises(UserError, match="text:2: the id 'call' is already at"):
+        read_datadir(folder)
+
+
+def test_each_reference_is_converted_to_the_case(folder):
+    (folder / "text.tc.en.0").write_text("call Don’t, Bob!\n")
+    (folder / "text.tc.en.1").write_text("call No.\n")
+    data = read_datadir(folder)
+    assert data.side("tgt", "en", "lc.rm") == [{"call": "don't bob"}, {"call": "no"}]
+    assert data.side("src", "es", "tc") == []
+    assert normalize("¿Qué? L'été, ώ̀", "lc.rm") == canonical("qué l'été ώ̀")
+
+
+def tokenizer(tmp_path, sentences, kind, size):
+    train_tokenizer(sentences, kind, size, "unigram", tmp_path)
+    return Tokenizer.load(kind, tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["bpe", "char", "word"])
+def test_text_comes_back_as_the_corpus_spells_it(tmp_path, kind):
+    sentences = [canonical(s) for s in ("tʰa ﬁn ŉ x²", "ɔ̃́ɛ̀ ẹ́kọ̀ ώ", "ｘ ĳ µ")]
+    trained = tokenizer(tmp_path, sentences, kind, 40)
+    for sentence in sentences:
+        decomposed = canonical(unicodedata.normalize("NFD", sentence))
+        assert trained.decode(trained.encode(decomposed)) == sentence
+    assert trained.tokens[:2] + trained.tokens[-1:] == ["<blank>", "<unk>", "<sos/eos>"]
+
+
+def test_an_infeasible_size_becomes_the_nearest_and_is_reported(tmp_path, caplog):
+    letters = [chr(0x4E00 + n) for n in range(80)]
+    sentences = ["".join(letters[n : n + 31]) for n in range(50)]
+    with caplog.at_level(logging.WARNING):
+        assert len(tokenizer(tmp_path, sentences, "bpe", 30).tokens) == 80 + 1 + 3
+        most = len(tokenizer(tmp_path, sentences, "bpe", 5000).tokens)
+    assert "using 84" in caplog.text and f"using {most}" in caplog.text
+    assert len(tokenizer(tmp_path, sentences, "bpe", most).tokens) == most < 5000
+
+
+def test_a_long_clip_is_cut_in_its_pauses_and_loses_nothing():
+    samples = np.tile(np.r_[np.ones(2500), np.zeros(500)], 100).astype(np.float32)
+    pieces = cut_at_pauses(samples, 1000, 60)
+    assert np.array_equal(np.concatenate(pieces), samples)
+    assert all(len(piece) <= 20_000 and piece[-1] == 0 for piece in pieces)

@@ -1,0 +1,87 @@
+"""The beam search on a fake model, against exhaustive search."""
+
+import itertools
+from functools import cache
+
+import pytest
+import torch
+
+from espnet_ext.search.beam import BeamOptions, beam_search
+
+VOCABULARY, END = 4, 3
+
+
+@cache
+def next_scores(seed, prefix):
+    generator = torch.Generator().manual_seed(hash((seed, prefix)) % 2**31)
+    return (2 * torch.randn(VOCABULARY, generator=generator)).log_softmax(0)
+
+
+class Fake:
+    """Every prefix of every utterance has a random distribution of its own."""
+
+    def __init__(self, seeds, device="cpu"):
+        self.seeds, self.device, self.rows = seeds, device, []
+
+    def start(self, utterances):
+        return [[(seed, ())] for seed in self.seeds]
+
+    def score(self, state):
+        self.rows.append(len(state))
+        scores = torch.stack([torch.stack([next_scores(*cell) for cell in row]) for row in state])
+        return scores.to(self.device), state
+
+    def select(self, state, selection):
+        flat = [cell for row in state for cell in row]
+        return [
+            [(flat[p][0], (*flat[p][1], t)) for p, t in zip(parents, tokens, strict=True)]
+            for parents, tokens in zip(
+                selection.parents.tolist(), selection.tokens.tolist(), strict=True
+            )
+        ]
+
+
+def search(seeds, options, longest, shortest=0, device="cpu"):
+    scorers = [(Fake(seeds, device), 0.7), (Fake([seed + 100 for seed in seeds], device), 0.4)]
+    longest = torch.tensor(longest, device=device)
+    return beam_search(scorers, options, torch.full_like(longest, shortest), longest)
+
+
+def exhaustive(seed, options, shortest, longest):
+    ranked = []
+    for length in range(shortest, longest + 1):
+        for tokens in itertools.product([1, 2], repeat=length):
+            total = options.bonus * (length + 1)
+            for position, token in enumerate((*tokens, END)):
+                for offset, weight in ((0, 0.7), (100, 0.4)):
+                    total += weight * next_scores(seed + offset, tokens[:position])[token].item()
+            ranked.append((total / (length + 1) if options.normalize_length else total, [*tokens]))
+    return sorted(ranked, reverse=True)[: options.nbest]
+
+
+@pytest.mark.parametrize("bonus", [0, 2.0, -0.5])
+@pytest.mark.parametrize("normalize", [False, True])
+@pytest.mark.parametrize(("nbest", "shortest"), [(1, 0), (4, 0), (2, 2)])
+def test_a_wide_beam_equals_exhaustive_search(bonus, normalize, nbest, shortest, device):
+    options = BeamOptions(128, END, 0, nbest, bonus, normalize)
+    limits = [5, 3, 4, 5, 2, 5]
+    found = search(range(6), options, limits, shortest, device)
+    for seed, (hypotheses, limit) in enumerate(zip(found, limits, strict=True)):
+        scores, tokens = zip(*exhaustive(seed, options, shortest, limit), strict=True)
+        assert [h.tokens for h in hypotheses] == list(tokens)
+        assert [h.score for h in hypotheses] == pytest.approx(scores, abs=1e-4)
+        assert [h.capped for h in hypotheses] == [len(t) == limit for t in tokens]
+
+
+@pytest.mark.parametrize("beam", [1, 2, 3])
+def test_batched_equals_single(beam):
+    options, limits = BeamOptions(beam, END, 0, nbest=2, bonus=0.8), [9, 2, 6, 12, 1, 7]
+    alone = [search([seed], options, [limit])[0] for seed, limit in enumerate(limits)]
+    assert search(range(6), options, limits) == alone
+
+
+def test_an_utterance_leaves_once_it_cannot_improve():
+    fake, limits = Fake(range(20)), torch.full((20,), 200)
+    beam_search([(fake, 1.0)], BeamOptions(4, END, 0), limits * 0, limits)
+    assert fake.rows[0] == 20 > fake.rows[-1]
+    assert len(fake.rows) < 15

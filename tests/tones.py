@@ -1,0 +1,115 @@
+"""A toy language that a tiny model learns in seconds: each word is a tone.
+
+`si` and `sí` sound the same. A translation is the words in English, last first.
+"""
+
+import numpy as np
+import soundfile
+import yaml
+
+RATE = 16000
+WORDS = {
+    "do": (400, "one"),
+    "re": (800, "two"),
+    "mi": (1300, "three"),
+    "fa": (1900, "four"),
+    "si": (2700, "if"),
+    "sí": (2700, "yes"),
+}
+
+LAYER = {"attention_heads": 2, "linear_units": 64, "num_blocks": 1, "dropout_rate": 0.0}
+ENCODER = LAYER | {"output_size": 32}
+CONFORMER = ENCODER | {"rel_pos_type": "latest", "use_cnn_module": True, "cnn_module_kernel": 7}
+TRAINING = {
+    "batch_type": "sorted",
+    "batch_size": 16,
+    "max_epoch": 1,
+    "keep_nbest_models": 3,
+    "optim": "adam",
+    "optim_conf": {"lr": 0.005},
+    "num_workers": 0,
+    "use_tensorboard": False,
+}
+SPEECH = TRAINING | {
+    "frontend_conf": {"n_fft": 256, "hop_length": 160, "n_mels": 16, "fmax": 3400},
+    "encoder": "conformer",
+    "encoder_conf": CONFORMER,
+    "decoder": "transformer",
+    "decoder_conf": LAYER,
+}
+ENCODER_DECODER = SPEECH | {
+    "extra_asr_decoder": "transformer",
+    "extra_asr_decoder_conf": LAYER,
+    "model_conf": {"asr_weight": 0.5, "mtlalpha": 0.5},
+}
+MULTI_DECODER = ENCODER_DECODER | {
+    "md_encoder": "transformer",
+    "md_encoder_conf": ENCODER | {"input_layer": None},
+    "decoder": "transformer_md",
+    "decoder_conf": LAYER | {"use_speech_attn": True},
+}
+RECIPE = {
+    "corpus": "corpus",
+    "src_lang": "xx",
+    "tgt_lang": "en",
+    "src_nbpe": 30,
+    "tgt_nbpe": 40,
+    "src_bpemode": "bpe",
+    "st_config": "st.yaml",
+    "models": {"md": {}},
+    "systems": {"plain": {"model": "md"}},
+}
+
+
+def speak(sentence, seed=0):
+    rng = np.random.default_rng(seed)
+    parts = [np.zeros(800)]
+    for word in sentence.split():
+        time = np.arange(rng.integers(2200, 2800)) / RATE
+        tone = np.sin(2 * np.pi * WORDS[word][0] * time) * np.hanning(len(time))
+        parts += [tone * rng.uniform(0.2, 0.5), np.zeros(640)]
+    samples = np.concatenate(parts)
+    return (samples + rng.normal(0, rng.uniform(0.003, 0.01), len(samples))).astype(np.float32)
+
+
+def translate(sentence):
+    return " ".join(WORDS[word][1] for word in reversed(sentence.split()))
+
+
+def sentences(count, seed, words=tuple(WORDS)):
+    rng = np.random.default_rng(seed)
+    return [" ".join(rng.choice(words, rng.integers(1, 5), replace=False)) for _ in range(count)]
+
+
+def write_clips(folder, clips):
+    """A data directory of {id: samples}."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for key, samples in clips.items():
+        soundfile.write(folder / f"{key}.wav", samples, RATE)
+    (folder / "wav.scp").write_text("".join(f"{key} {folder / key}.wav\n" for key in clips))
+    return folder
+
+
+def write_set(folder, texts):
+    texts = {f"{folder.name}{number:03d}": text for number, text in enumerate(texts)}
+    write_clips(folder, {key: speak(text, seed) for seed, (key, text) in enumerate(texts.items())})
+    for name, convert in (("text.tc.xx", str), ("text.tc.en", translate)):
+        (folder / name).write_text("".join(f"{k} {convert(t)}\n" for k, t in texts.items()))
+    return folder
+
+
+def write_recipe(folder, train=32, st=MULTI_DECODER, **changes):
+    write_set(folder / "corpus/train", sentences(train, 0))
+    write_set(folder / "corpus/valid", sentences(8, 1))
+    write_set(folder / "corpus/test", sentences(12, 2, ("do", "re", "mi", "fa")))
+    write_yaml(folder / "st.yaml", st)
+    write_yaml(folder / "recipe.yaml", RECIPE | changes)
+    return folder
+
+
+def write_yaml(path, values):
+    path.write_text(yaml.safe_dump(values, sort_keys=False))
+
+
+def edit_yaml(path, **changes):
+    write_yaml(path, yaml.safe_load(path.read_text()) | changes)
