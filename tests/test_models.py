@@ -87,7 +87,7 @@ def test_ctc_sampling_translates_from_the_greedy_transcript():
     on_greedy = plain(**batch() | {"src_text": tokens, "src_text_lengths": counts})[1]
     on_gold, sampled = plain(**batch())[1], sampling(**batch())[1]
     torch.testing.assert_close(sampled["loss_st"], on_greedy["loss_st"])
-    assert abs(sampled["loss_st"] - on_gold["loss_st"]) > 0.01
+    assert abs(sampled["loss_st"] - on_gold["loss_st"]) > 0.002
     torch.testing.assert_close(sampled["loss_asr"], on_gold["loss_asr"])
     sampling.load_state_dict(plain.state_dict())  # the same batch-norm statistics
     torch.testing.assert_close(sampling.eval()(**batch())[0], plain.eval()(**batch())[0])

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import soundfile
@@ -12,7 +13,10 @@ import tones
 import torch
 from sacrebleu import corpus_bleu
 
+from espnet_ext.config.run import load_run
 from espnet_ext.data.tables import read_sentences
+from espnet_ext.stages.experiment import Experiment
+from espnet_ext.stages.plan import plan
 
 
 @pytest.fixture
@@ -27,12 +31,12 @@ def copy(trained, tmp_path):
 def to_run(cli, trained):
     """The steps that a dry run would run, with the trained recipe's outputs in place."""
 
-    def plan(folder, *options):
+    def dry_run(folder, *options):
         places = "--expdir", trained / "exp", "--dumpdir", trained / "dump"
         lines = cli("run", folder, "--dry-run", "true", *places, *options).splitlines()
         return {line.split()[3] for line in lines if line.split()[2] == "run"}
 
-    return plan
+    return dry_run
 
 
 PLAIN = {"plain.test", "beams_asr_beam_size1.test", "beams_asr_beam_size3.test"}
@@ -177,3 +181,16 @@ def test_a_fault_is_named_before_any_work(cli, tmp_path, change, options, cause)
 def test_a_repeated_yaml_key_names_its_line(cli, tmp_path):
     (tmp_path / "recipe.yaml").write_text("src_lang: a\nsrc_lang: b\n")
     assert "recipe.yaml:2: 'src_lang' is set twice" in cli("run", tmp_path, fails=True)
+
+
+def test_keys_of_stored_experiments_stay_what_they_were(tmp_path):
+    """A changed key would orphan every model that users have trained."""
+    (tmp_path / "st.yaml").write_text("encoder: conformer\noptim_conf: {lr: 1e-3}\n")
+    (tmp_path / "lm.yaml").write_text("lm: transformer\n")
+    corpus = {"corpus": str(Path(__file__).parent.parent / "egs2/mini/st1/corpus")}
+    more = {"src_lang": "es", "speed_perturb_factors": [0.9, 1.0], "lm_config": "lm.yaml"}
+    lms = {"neural_lms": {"lm": {}}, "ngrams": {"gram": {}}}
+    tones.write_yaml(tmp_path / "recipe.yaml", tones.RECIPE | corpus | more | lms)
+    steps, _ = plan(Experiment(tmp_path, *load_run(tmp_path, [])))
+    keys = {step.name: step.key for step in steps if step.stage in (7, 9, 11)}
+    assert keys == 

@@ -26,15 +26,16 @@ def _seeded():
 
 
 def searched(scorer, device, shortest=(3, 5, 2), longest=(4, 9, 6)):
-    """(utterance, tokens, score) of hypotheses, whose states were reordered and dropped."""
+    """(utterance, hypothesis) pairs, whose states were reordered and dropped."""
     limits = (torch.tensor(lengths, device=device) for lengths in (shortest, longest))
     found = beam_search([(scorer, 1.0)], BeamOptions(5, END, 0, nbest=5), *limits)
     assert all(found)
-    return [(n, h.tokens, h.score) for n, hypotheses in enumerate(found) for h in hypotheses]
+    return [(n, h) for n, hypotheses in enumerate(found) for h in hypotheses]
 
 
-def total(logits, tokens):
-    return sum(logits[0].log_softmax(1)[n, token].item() for n, token in enumerate([*tokens, END]))
+def total(logits, hypothesis):
+    steps = hypothesis.tokens + [END] * (not hypothesis.capped)
+    return sum(logits[0].log_softmax(1)[n, token].item() for n, token in enumerate(steps))
 
 
 @pytest.mark.parametrize(
@@ -54,11 +55,11 @@ def test_cached_steps_equal_a_full_forward_pass(kind, settings, device):
         for lengths in [(11, 4, 8), (2, 5, 3)][: 1 + settings.get("use_speech_attn", False)]
     ]
     scorer = TransformerScorer(Stack.of_decoder(decoder), END, memories)
-    for n, tokens, score in searched(scorer, device):
+    for n, found in searched(scorer, device):
         *speech, memory = [(m[n : n + 1, : size[n]], size[n : n + 1]) for m, size in memories]
-        inputs = torch.tensor([[END, *tokens]], device=device)
-        logits, _ = decoder(*memory, inputs, inputs.new_tensor([len(tokens) + 1]), *sum(speech, ()))
-        assert score == pytest.approx(total(logits, tokens), abs=1e-4)
+        inputs = torch.tensor([[END, *found.tokens]], device=device)
+        logits, _ = decoder(*memory, inputs, inputs.new_tensor([inputs.size(1)]), *sum(speech, ()))
+        assert found.score == pytest.approx(total(logits, found), abs=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["lstm", "gru", "sinusoidal", None])
@@ -69,9 +70,9 @@ def test_language_model_steps_equal_a_full_forward_pass(kind, device):
     else:
         lm = TransformerLM(SIZE, kind, 8, 16, 2, 32, 2).eval().to(device)
         scorer = TransformerScorer(Stack.of_lm(lm), END)
-    for _, tokens, score in searched(scorer, device):
-        logits, _ = lm(torch.tensor([[END, *tokens]], device=device), None)
-        assert score == pytest.approx(total(logits, tokens), abs=1e-3)
+    for _, found in searched(scorer, device):
+        logits, _ = lm(torch.tensor([[END, *found.tokens]], device=device), None)
+        assert found.score == pytest.approx(total(logits, found), abs=1e-3)
 
 
 def ctc_score(log_probabilities, tokens):
@@ -89,8 +90,10 @@ def test_ctc_totals_equal_the_negated_ctc_loss(lengths, sharpness, device):
     logits[..., END] = -30
     frames = logits.log_softmax(2)
     scorer = CtcPrefixScorer(frames, torch.tensor(lengths, device=device))
-    for n, tokens, score in searched(scorer, device, longest=(40, 30, 6)):
-        assert score == pytest.approx(ctc_score(frames[n, : lengths[n]], tokens), abs=2e-3)
+    for n, found in searched(scorer, device, longest=(40, 31, 7)):
+        assert found.score == pytest.approx(
+            ctc_score(frames[n, : lengths[n]], found.tokens), abs=2e-3
+        )
 
 
 def test_ctc_search_ranks_every_possible_output_and_no_other():

@@ -51,11 +51,12 @@ def exhaustive(seed, options, shortest, longest):
     ranked = []
     for length in range(shortest, longest + 1):
         for tokens in itertools.product([1, 2], repeat=length):
-            total = options.bonus * (length + 1)
-            for position, token in enumerate((*tokens, END)):
+            steps = tokens if length == longest else (*tokens, END)
+            total = options.bonus * len(steps)
+            for position, token in enumerate(steps):
                 for offset, weight in ((0, 0.7), (100, 0.4)):
                     total += weight * next_scores(seed + offset, tokens[:position])[token].item()
-            ranked.append((total / (length + 1) if options.normalize_length else total, [*tokens]))
+            ranked.append((total / len(steps) if options.normalize_length else total, [*tokens]))
     return sorted(ranked, reverse=True)[: options.nbest]
 
 

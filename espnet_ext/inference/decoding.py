@@ -21,7 +21,7 @@ from espnet_ext.nets.allocator import keep_freed_memory
 from espnet_ext.progress import progress
 from espnet_ext.tasks.training import require_gpus
 
-_BATCH_SIZE = {"cpu": 48, "cuda": 512}
+_BATCH_SIZE = {"cpu": 32, "cuda": 512}
 _BATCH_DURATION = {"cpu": 200.0, "cuda": 2000.0}
 
 log = logging.getLogger(__name__)

@@ -34,7 +34,7 @@ class Hypothesis:
     """Without the end token."""
     score: float
     capped: bool = False
-    """Whether it had to end, at the length limit."""
+    """Whether it was cut at the length limit."""
 
 
 def beam_search(
@@ -46,17 +46,18 @@ def beam_search(
     """Return each utterance's best hypotheses, best first, under the weighted scorers.
 
     Weights are positive. The lengths, (utterances,), count tokens without the end. As in ESPnet,
-    a hypothesis that ends takes its place in the beam for that one step.
+    a hypothesis that ends takes its place in the beam for that one step, and one that reaches
+    the maximum is cut there, with no charge for ending.
     """
     count, device = len(max_lengths), max_lengths.device
-    finished = _Finished(options, max_lengths)
+    finished = _Finished(options, count, device)
     states = [scorer.start(count) for scorer, _ in scorers]
     alive = torch.arange(count, device=device)
     scores = torch.zeros(count, 1, device=device)
     history = torch.zeros(count, 1, 0, dtype=torch.long, device=device)
-    longest_min, shortest_max = int(min_lengths.max()), int(max_lengths.min())
+    longest_min = int(min_lengths.max())
 
-    for length in range(int(max_lengths.max()) + 1):
+    for length in range(int(max_lengths.max())):
         totals = (scores + options.bonus).unsqueeze(2)
         for index, (scorer, weight) in enumerate(scorers):
             increments, states[index] = scorer.score(states[index])
@@ -66,20 +67,17 @@ def beam_search(
             totals[..., options.blank] = -inf
         if length < longest_min:
             totals[..., options.end].masked_fill_((length < min_lengths[alive])[:, None], -inf)
-        if length >= shortest_max:
-            goes_on = torch.arange(vocabulary, device=device) != options.end
-            totals.masked_fill_((length >= max_lengths[alive])[:, None, None] & goes_on, -inf)
 
         scores, choices = totals.flatten(1).topk(min(options.beam_size, width * vocabulary))
         tokens = choices % vocabulary
         parents = choices // vocabulary + torch.arange(len(alive), device=device)[:, None] * width
-        history = history.flatten(0, 1)[parents]
-        ends = tokens == options.end
+        history = torch.cat([history.flatten(0, 1)[parents], tokens.unsqueeze(2)], dim=2)
+        limits = max_lengths[alive]
+        ends = (tokens == options.end) | (limits == length + 1).unsqueeze(1)
         finished.add(alive, ends & (scores > -inf), history, scores)
         scores = scores.masked_fill(ends, -inf)
-        history = torch.cat([history, tokens.unsqueeze(2)], dim=2)
 
-        hope = _best_reachable(scores.amax(1), length + 1, max_lengths[alive], options)
+        hope = _best_reachable(scores.amax(1), length + 1, limits, options)
         kept = (hope > finished.to_beat[alive]).nonzero().squeeze(1)
         if len(kept) == 0:
             break
@@ -99,19 +97,18 @@ def _best_reachable(scores: Tensor, length: int, limits: Tensor, options: BeamOp
     in the final length, and is highest on ending at once or at the limit.
     """
     soonest = options.rank(scores + options.bonus, length + 1)
-    latest = options.rank(scores + options.bonus * (limits + 1 - length), limits + 1)
+    latest = options.rank(scores + options.bonus * (limits - length), limits)
     return torch.maximum(soonest, latest)
 
 
 class _Finished:
     """The best ended hypotheses of each utterance."""
 
-    def __init__(self, options: BeamOptions, max_lengths: Tensor) -> None:
+    def __init__(self, options: BeamOptions, count: int, device: torch.device) -> None:
         self._options = options
-        self._limits = max_lengths.tolist()
-        self._bars = [-inf] * len(max_lengths)
-        self.hypotheses: list[list[Hypothesis]] = [[] for _ in self._limits]
-        self.to_beat = torch.tensor(self._bars, device=max_lengths.device)
+        self._bars = [-inf] * count
+        self.hypotheses: list[list[Hypothesis]] = [[] for _ in range(count)]
+        self.to_beat = torch.tensor(self._bars, device=device)
 
     def add(self, alive: Tensor, ended: Tensor, history: Tensor, scores: Tensor) -> None:
         rows, slots = ended.nonzero(as_tuple=True)
@@ -119,10 +116,11 @@ class _Finished:
             return
         entries = (alive[rows], history[rows, slots], scores[rows, slots])
         for utterance, tokens, total in zip(*(entry.tolist() for entry in entries), strict=True):
-            score = self._options.rank(total, len(tokens) + 1)
+            score = self._options.rank(total, len(tokens))
             if score > self._bars[utterance]:
                 best = self.hypotheses[utterance]
-                best.append(Hypothesis(tokens, score, len(tokens) == self._limits[utterance]))
+                capped = tokens[-1] != self._options.end
+                best.append(Hypothesis(tokens if capped else tokens[:-1], score, capped))
                 best.sort(key=lambda hypothesis: -hypothesis.score)
                 del best[self._options.nbest :]
                 if len(best) == self._options.nbest:

@@ -5,7 +5,7 @@ src_case: lc.rm
 tgt_case: lc.rm
 test_sets: [dev]
 speed_perturb_factors: [0.9, 1.0, 1.1]
-src_nbpe: 100
+src_nbpe: 50  # with 100, CTC took several epochs longer to find its alignments
 tgt_nbpe: 1000
 st_config: conf/train_multi_decoder.yaml
 lm_config: conf/train_lm.yaml

@@ -1,8 +1,6 @@
 # The baseline: an encoder-decoder with an auxiliary ASR task. It has the multi-decoder's encoder,
 # data and updates, and its decoder takes the place of the intermediate encoder's two layers.
 frontend_conf: {n_fft: 400, hop_length: 160, n_mels: 40}
-normalize: utterance_mvn
-normalize_conf: {norm_vars: true}
 specaug: specaug
 specaug_conf:
   apply_time_warp: false
@@ -29,17 +27,17 @@ extra_asr_decoder: transformer
 extra_asr_decoder_conf: {attention_heads: 4, linear_units: 512, num_blocks: 2}
 decoder: transformer
 decoder_conf: {attention_heads: 4, linear_units: 512, num_blocks: 4}
-model_conf: {asr_weight: 0.5, mtlalpha: 0.4, lsm_weight: 0.1}
+model_conf: {asr_weight: 0.5, mtlalpha: 0.5, lsm_weight: 0.1}
 
 batch_type: length
 batch_bins: 1000000
-max_epoch: 16  # each passes over the corpus at three speeds
+max_epoch: 14  # each passes over the corpus at three speeds
 keep_nbest_models: 4
 best_model_criterion: [[valid, acc, max]]
 optim: adamw
-optim_conf: {lr: 0.002, betas: [0.9, 0.98], weight_decay: 0.1}
+optim_conf: {lr: 0.0015, betas: [0.9, 0.98], weight_decay: 0.1}
 scheduler: tristagelr
 scheduler_conf:
-  {max_steps: 11000, warmup_ratio: 0.05, hold_ratio: 0.5, decay_ratio: 0.45, final_lr_scale: 0.05}
+  {max_steps: 9400, warmup_ratio: 0.04, hold_ratio: 0.6, decay_ratio: 0.36, final_lr_scale: 0.05}
 use_amp: true
 num_workers: 0
