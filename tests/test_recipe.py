@@ -193,4 +193,4 @@ def test_keys_of_stored_experiments_stay_what_they_were(tmp_path):
     tones.write_yaml(tmp_path / "recipe.yaml", tones.RECIPE | corpus | more | lms)
     steps, _ = plan(Experiment(tmp_path, *load_run(tmp_path, [])))
     keys = {step.name: step.key for step in steps if step.stage in (7, 9, 11)}
-    assert keys == 
+    assert keys == {"lm": "e4ed3b3193", "gram": "16a7f5c64e", "md": "2044e1211a"}

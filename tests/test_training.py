@@ -5,8 +5,10 @@ import os
 from pathlib import Path
 
 import pytest
+import soundfile
 import tones
 import torch
+from espnet2.asr.frontend.default import DefaultFrontend
 from test_models import MODELS
 
 from espnet_ext.data.tables import read_sentences
@@ -71,6 +73,16 @@ def test_a_multi_decoder_starts_from_an_asr_models_weights(cli, tmp_path):
             assert torch.equal(child[target], tensor)
     output = cli("run", folder, "--st_args", "--encoder_conf num_blocks=2", fails=True)
     assert "cannot start from 'asr': encoder.encoders.1" in output
+
+
+def test_feature_statistics_are_those_of_stock_espnets_frontend(straight):
+    frontend = DefaultFrontend(**tones.SPEECH["frontend_conf"])
+    paths = (straight.parent.parent / "corpus/train").glob("*.wav")
+    clips = [torch.from_numpy(soundfile.read(path, dtype="float32")[0]) for path in paths]
+    features = torch.cat([frontend(c[None], torch.tensor([len(c)]))[0][0] for c in clips])
+    for name, expected in (("mean", features.mean(0)), ("std", features.std(0, correction=0))):
+        stored = weights(straight)[f"normalize.{name}"]
+        torch.testing.assert_close(stored, expected, atol=1e-4, rtol=0, check_dtype=False)
 
 
 def test_a_misspelt_init_param_is_refused(cli, straight, tmp_path):

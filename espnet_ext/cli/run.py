@@ -1,5 +1,6 @@
 """``espnet-ext run``: what a recipe's ``run.sh`` calls."""
 
+import os
 from pathlib import Path
 
 import click
@@ -36,5 +37,8 @@ def run(folder: Path, options: tuple[str, ...]) -> None:
     from espnet_ext.stages.experiment import Experiment
 
     folder = folder.resolve()
-    for text in plan.run(Experiment(folder, *load_run(folder, options))):
+    experiment = Experiment(folder, *load_run(folder, options))
+    # Before torch loads: runs that share a machine slow each other greatly with spare threads.
+    os.environ["OMP_NUM_THREADS"] = str(experiment.options.nj)
+    for text in plan.run(experiment):
         click.echo(text)

@@ -9,7 +9,6 @@ from espnet_ext.config.recipe import Side
 from espnet_ext.data.datadir import read_clips
 from espnet_ext.data.tables import read_sentences, some, write_table
 from espnet_ext.pipeline.step import Step
-from espnet_ext.progress import progress
 from espnet_ext.stages import models, s03_audio, s04_filter, s05_tokens
 from espnet_ext.stages.experiment import Experiment
 
@@ -43,8 +42,8 @@ def step(exp: Experiment, name: str) -> Step:
             from espnet_ext.tasks.statistics import write_feature_stats
 
             clips = read_clips(parts(exp)["train"].folder).values()
-            audio = (clip.read(exp.recipe.fs) for clip in progress(clips, "features", unit="clip"))
-            write_feature_stats(models.untrained(exp, name).frontend, audio, out / FEATURE_STATS)
+            frontend = models.untrained(exp, name).frontend
+            write_feature_stats(frontend, clips, exp.recipe.fs, exp.options.nj, out / FEATURE_STATS)
 
     return Step(
         f"stats_{name}",

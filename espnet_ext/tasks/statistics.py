@@ -1,22 +1,28 @@
 """Feature means and variances, in the file format of ESPnet's ``global_mvn``."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import nn
 
-from espnet_ext.data.audio import Samples
+from espnet_ext.data.audio import Clip
+from espnet_ext.progress import progress
 
 
-@torch.no_grad()
-def write_feature_stats(frontend: nn.Module, audio: Iterable[Samples], path: Path) -> None:
-    count, total, squares = 0, 0.0, 0.0
-    for samples in audio:
-        features, _ = frontend(torch.from_numpy(samples)[None], torch.tensor([len(samples)]))
-        features = features[0].double().numpy()
-        count += len(features)
-        total += features.sum(0)
-        squares += (features**2).sum(0)
-    np.savez(path, count=count, sum=total, sum_square=squares)
+def write_feature_stats(
+    frontend: nn.Module, clips: Collection[Clip], rate: int, jobs: int, path: Path
+) -> None:
+    @torch.no_grad()
+    def moments(clip: Clip) -> np.ndarray:
+        samples = torch.from_numpy(clip.read(rate))
+        features = frontend(samples[None], torch.tensor([len(samples)]))[0][0].double().numpy()
+        return np.stack([np.ones_like(features), features, features**2]).sum(1)
+
+    torch.set_num_threads(1)  # a clip is too little work to share
+    with ThreadPoolExecutor(jobs) as pool:
+        each = progress(pool.map(moments, clips), "features", total=len(clips), unit="clip")
+        count, total, squares = sum(each, np.zeros((3, 1)))
+    np.savez(path, count=int(count[0]), sum=total, sum_square=squares)
