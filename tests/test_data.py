@@ -105,6 +105,15 @@ def test_each_reference_is_converted_to_the_case(folder):
     assert normalize("¿Qué? L'été, ώ̀", "lc.rm") == canonical("qué l'été ώ̀")
 
 
+def test_an_unnumbered_reference_counts_and_transcripts_are_no_translations(folder):
+    for name, text in (("text", "uno"), ("text.tc.es", "uno")):
+        (folder / name).write_text(f"call {text}\n")
+    assert read_datadir(folder).side("tgt", "en", "tc") == []
+    for name, text in (("text.tc.en", "one"), ("text.tc.en.1", "a")):
+        (folder / name).write_text(f"call {text}\n")
+    assert read_datadir(folder).side("tgt", "en", "tc") == [{"call": "one"}, {"call": "a"}]
+
+
 def tokenizer(tmp_path, sentences, kind, size):
     train_tokenizer(sentences, kind, size, "unigram", tmp_path)
     return Tokenizer.load(kind, tmp_path)

@@ -13,10 +13,12 @@ import tones
 import torch
 from sacrebleu import corpus_bleu
 
+from espnet_ext.config.reading import parse_args
 from espnet_ext.config.run import load_run
 from espnet_ext.data.tables import read_sentences
 from espnet_ext.stages.experiment import Experiment
 from espnet_ext.stages.plan import plan
+from espnet_ext.stages.systems import variants
 
 
 @pytest.fixture
@@ -168,6 +170,11 @@ def test_speed_perturbation_and_the_filter_leave_test_sets_alone(cli, tmp_path):
         ({}, ["--st_args", "--encoder_conf blocks=2"], "blocks"),
         ({}, ["--stop-stag", "3"], "did you mean 'stop_stage'"),
         ({}, ["--ngpu", "99"], "--ngpu is 99"),
+        ({}, ["--st_args", "--init_param st.yaml"], "not just weights"),
+        ({}, ["--st_args", "--init_param exp/md/model.pth"], "write 'init: md'"),
+        ({}, ["--inference_args", "--src_ngram_file st.yaml"], "st.yaml"),
+        ({}, ["--asr_args", "--seed 1"], "no asr model"),
+        ({"src_lang": False}, [], "in quotes"),
         ({}, ["--table", "x"], "no 'x'"),
         ({}, ["--stage", "11"], "Run from --stage 1."),
     ],
@@ -194,3 +201,53 @@ def test_keys_of_stored_experiments_stay_what_they_were(tmp_path):
     steps, _ = plan(Experiment(tmp_path, *load_run(tmp_path, [])))
     keys = {step.name: step.key for step in steps if step.stage in (7, 9, 11)}
     assert keys == {"lm": "e4ed3b3193", "gram": "16a7f5c64e", "md": "2044e1211a"}
+
+
+def test_a_renamed_model_and_unused_decoding_keys_rerun_nothing(copy, to_run):
+    assert to_run(copy, "--inference_args", "--lm_weight 2") == set()
+    assert to_run(copy, "--inference_args", "--asr_lm_weight 2") == FUSED
+    recipe = copy / "recipe.yaml"
+    recipe.write_text(recipe.read_text().replace(" md", " renamed"))
+    assert to_run(copy) == set()
+
+
+def test_a_recogniser_takes_espnets_asr_keys(tmp_path):
+    tones.write_yaml(tmp_path / "decode.yaml", {"asr_beam_size": 7, "penalty": 3})
+    systems = {
+        "plain": {"model": "asr"},
+        "no_ctc": {"model": "asr", "args": {"ctc_weight": 0.0}},
+        "beams": {"model": "asr", "grid": {"beam_size": [1, 2]}},
+    }
+    models = {"asr": {"task": "asr", "config": "st.yaml"}}
+    tones.write_recipe(tmp_path, models=models, systems=systems, inference_config="decode.yaml")
+    exp = Experiment(tmp_path, *load_run(tmp_path, ["--inference_args", "--nbest 2"]))
+    found = [variant for name in systems for variant in variants(exp, name)]
+    settings = [variant.decoding({}).transcription() for variant in found]
+    assert [(s.beam_size, s.ctc_weight) for s in settings] == [
+        (7, None),
+        (7, 0),
+        (1, None),
+        (2, None),
+    ]
+    assert {(s.penalty, s.nbest) for s in settings} == {(0, 2)}
+    assert len({step.key for step in plan(exp)[0] if step.stage == 12}) == 4
+
+
+def test_arguments_are_read_as_espnet_reads_them():
+    text = "--init_param a:x --init-param b:y --freeze_param x --best_model_criterion valid acc max"
+    assert parse_args(f"{text} --optim_conf lr=1e-3 --optim_conf betas=[0.9,0.98] --seed=-1") == {
+        "init_param": ["a:x", "b:y"],
+        "freeze_param": ["x"],
+        "best_model_criterion": [["valid", "acc", "max"]],
+        "optim_conf": {"lr": 0.001, "betas": [0.9, 0.98]},
+        "seed": -1,
+    }
+
+
+def test_a_recogniser_needs_no_translations_and_the_table_says_so(cli, tmp_path):
+    tones.write_yaml(tmp_path / "asr.yaml", tones.SPEECH)
+    folder = tones.write_recipe(tmp_path, models={"md": {"task": "asr", "config": "asr.yaml"}})
+    for path in list(folder.glob("corpus/*/text.tc.en")):
+        path.unlink()
+    output = cli("run", folder, "--nj", 1)
+    assert "WER" in output and "No bleu, chrf, ter for test" in output

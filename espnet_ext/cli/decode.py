@@ -1,14 +1,17 @@
 """``espnet-ext decode``."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 import click
 
-from espnet_ext.config.decoding import Decoding
+from espnet_ext.config.decoding import Decoding, for_recogniser
 from espnet_ext.config.reading import read_yaml, split_options, validate
 from espnet_ext.config.run import available_cores
 from espnet_ext.errors import UserError
+
+log = logging.getLogger(__name__)
 
 
 @click.command(
@@ -50,18 +53,14 @@ def decode(
     from espnet_ext.data.audio import check_clips
     from espnet_ext.data.datadir import read_clips
     from espnet_ext.data.tables import read_sentences, require_ids
+    from espnet_ext.inference.folders import locate
 
     paths, options = _separate(words)
     if len(paths) != 3:
         raise click.UsageError("Give MODEL, DATA_DIR and OUT_DIR.")
     model, data, out = paths
-    values: dict[str, Any] = {}
-    if inference_config is not None:
-        values = read_yaml(inference_config)
-        validate(Decoding, values, inference_config)
-    values |= {"intermediates": "gold"} if transcripts else {}
-    values |= {key: None if value == "none" else value for key, value in split_options(options)}
-    decoding = validate(Decoding, values, "Command line")
+    files = locate(model)
+    decoding = _settings(inference_config, options, files.task, gold=transcripts is not None)
     if (out / "wav.scp").exists():
         raise UserError(
             f"{out} is a data directory, and would lose its text. Name another OUT_DIR."
@@ -76,16 +75,27 @@ def decode(
         given = read_sentences(transcripts)
         require_ids(transcripts, given, clips, data)
     durations = check_clips(clips)
-    if not model.exists():
-        raise UserError(f"There is no model at {model}. Give a folder such as exp/multi_decoder.")
     out.mkdir(parents=True, exist_ok=True)
 
     from espnet_ext.inference import decoding as inference
 
     device = "cuda" if ngpu else "cpu"
     inference.decode(
-        model, clips, decoding, transcripts=given, durations=durations, device=device, jobs=nj
+        files, clips, decoding, transcripts=given, durations=durations, device=device, jobs=nj
     ).write(out)
+
+
+def _settings(config: Path | None, options: list[str], task: str, gold: bool) -> Decoding:
+    written = {} if config is None else read_yaml(config)
+    validate(Decoding, written, config or "")
+    given: dict[str, Any] = {"intermediates": "gold"} if gold else {}
+    given |= {key: None if value == "none" else value for key, value in split_options(options)}
+    if task == "asr":
+        written, given = for_recogniser(written, shared=True), for_recogniser(given)
+    decoding = validate(Decoding, written | given, "Command line")
+    if idle := sorted(given.keys() & decoding.idle_keys()):
+        log.warning("No effect, without that LM or a search for transcripts: %s.", ", ".join(idle))
+    return decoding
 
 
 def _separate(words: tuple[str, ...]) -> tuple[list[Path], list[str]]:

@@ -1,5 +1,6 @@
 """``espnet-ext ngram``: estimate an n-gram language model."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from espnet_ext.errors import UserError
 from espnet_ext.files import canonical, read_lines
 
 _MARKS = ("<s>", "</s>")
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -33,9 +36,14 @@ def ngram(text: Path, out: Path, order: int, bpemodel: Path | None) -> None:
             raise UserError(f"{out}: the output would overwrite an input. Choose another name.")
     if out.is_dir():
         raise UserError(f"{out}: is a folder. Name a file, such as {out / 'lm.arpa'}.")
+    if {text.suffix, out.suffix} & {".gz", ".xz", ".bz2"}:
+        raise UserError("TEXT and OUT.arpa are plain text. Unpack the one, and rename the other.")
     lines = [line for line in map(_unmarked, read_lines(text)) if line]
     if not lines:
         raise UserError(f"{text}: holds no words. Give a text with one sentence a line.")
+    starts = {line.split()[0] for line in lines}
+    if len(starts) == len(lines) >= 20 and all(any(map(str.isdigit, word)) for word in starts):
+        log.warning("%s: each line seems to start with an id. Drop them: cut -d' ' -f2-", text)
     estimate(map(_piece_cutter(bpemodel) if bpemodel else str.split, lines), order, out)
 
 

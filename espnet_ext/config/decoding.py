@@ -1,5 +1,6 @@
 """Decoding settings, under ESPnet's names."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Literal
@@ -71,14 +72,17 @@ class Decoding(Strict):
     def translation(self) -> PassSettings:
         return PassSettings(**{name: getattr(self, name) for name in TRANSLATION_KEYS})
 
-    def transcription(self, only_pass: bool = False) -> PassSettings:
-        """A plain recogniser, whose `only_pass` this is, takes ESPnet's unprefixed keys too."""
-        given = self.model_fields_set
-        values = {}
-        for name, twin in zip(TRANSLATION_KEYS, TRANSCRIPTION_KEYS, strict=True):
-            unprefixed = only_pass and name in given and twin not in given
-            values[name] = getattr(self, name if unprefixed else twin)
-        return PassSettings(**values)
+    def transcription(self) -> PassSettings:
+        return PassSettings(*(getattr(self, key) for key in TRANSCRIPTION_KEYS))
+
+    def idle_keys(self) -> set[str]:
+        """The settings that, given the others, cannot change the text."""
+        idle = set() if self.intermediates == "search" else set(TRANSCRIPTION_KEYS)
+        for keys in (TRANSLATION_KEYS, TRANSCRIPTION_KEYS):
+            for kind in ("lm", "ngram"):
+                if not any(getattr(self, key) for key in keys if key.endswith(f"{kind}_file")):
+                    idle.update(key for key in keys if f"{kind}_" in key)
+        return idle
 
 
 TRANSLATION_KEYS = tuple(field.name for field in fields(PassSettings))
@@ -89,3 +93,16 @@ TRANSCRIPTION_KEYS = tuple(
 BATCHING_KEYS = ("batch_size", "batch_duration")
 """These change the speed and not the result."""
 FILE_KEYS = tuple(key for key in Decoding.model_fields if key.endswith(("_file", "_config")))
+TWINS = dict(zip(TRANSLATION_KEYS, TRANSCRIPTION_KEYS, strict=True))
+
+
+def for_recogniser[T](values: Mapping[str, T], shared: bool = False) -> dict[str, T]:
+    """Give ESPnet's ASR keys (`beam_size`) the names that they have here (`asr_beam_size`).
+
+    Settings `shared` with other models that use both kinds of key are for two passes, and a
+    recogniser takes those of the first.
+    """
+    kept = {key: value for key, value in values.items() if key not in TWINS}
+    if shared and kept.keys() & set(TRANSCRIPTION_KEYS):
+        return kept
+    return {TWINS[key]: value for key, value in values.items() if key in TWINS} | kept

@@ -3,7 +3,7 @@
 import difflib
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ import yaml
 
 from espnet_ext.errors import UserError
 from espnet_ext.files import read_text
+
+_REPEATABLE = ("init_param", "freeze_param", "fold_length", "best_model_criterion")
 
 
 class Strict(pydantic.BaseModel):
@@ -67,31 +69,46 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return values or {}
 
 
-def split_options(words: Sequence[str]) -> list[tuple[str, str]]:
-    """Pair up ``--key value`` and ``--key=value``. In keys, ``-`` and ``_`` are the same."""
-    pairs = []
-    rest = iter(words)
-    for word in rest:
-        key, equals, given = word.partition("=")
+def _option_groups(words: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each ``--key`` and the words up to the next. In keys, ``-`` and ``_`` are the same."""
+    rest = list(words)
+    while rest:
+        key, equals, given = rest.pop(0).partition("=")
         if not key.startswith("--"):
-            raise UserError(f"Unexpected '{word}'. Options are written '--key value'.")
-        value = given if equals else next(rest, None)
-        if value is None:
+            raise UserError(f"Unexpected '{key}'. Options are written '--key value'.")
+        if not equals and not rest:
             raise UserError(f"{key} needs a value. Switches are written '{key} true'.")
-        pairs.append((key[2:].replace("-", "_"), value))
-    return pairs
+        values = [
+            given if equals else rest.pop(0)
+        ]  # which may start with dashes, as --st_args does
+        while rest and not rest[0].startswith("--"):
+            values.append(rest.pop(0))
+        yield key[2:].replace("-", "_"), values
+
+
+def split_options(words: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Pair up ``--key value`` and ``--key=value``."""
+    for key, (value, *more) in _option_groups(words):
+        if more:
+            raise UserError(f"Unexpected '{more[0]}' after --{key}. Quote a value that has spaces.")
+        yield key, value
 
 
 def parse_args(text: str) -> dict[str, Any]:
     """Read ESPnet's ``--st_args`` syntax: ``--max_epoch 3 --encoder_conf num_blocks=2``."""
     values: dict[str, Any] = {}
     try:
-        for key, value in split_options(shlex.split(text)):
-            nested = re.fullmatch(r"([\w.]+)=(.*)", value) if key.endswith("_conf") else None
-            parsed = yaml.load(nested[2] if nested else value, _Loader)
+        for key, given in _option_groups(shlex.split(text)):
+            nested = re.fullmatch(r"([\w.]+)=(.*)", given[0]) if key.endswith("_conf") else None
+            parts = [
+                yaml.load(part, _Loader) for part in ([nested[2], *given[1:]] if nested else given)
+            ]
+            value = parts[0] if len(parts) == 1 else parts
             for name in reversed(nested[1].split(".") if nested else []):
-                parsed = {name: parsed}
-            values = merge(values, {key: parsed})
+                value = {name: value}
+            if key in _REPEATABLE and not isinstance(parts[0], list):
+                value = values.get(key, []) + ([parts] if key == "best_model_criterion" else parts)
+            values = merge(values, {key: value})
     except (ValueError, yaml.YAMLError) as error:
         raise UserError(f"Cannot read the arguments '{text}': {error}") from None
     return values
@@ -121,6 +138,8 @@ def validate[T: Strict](schema: type[T], values: Mapping[str, Any], source: Path
             keys, cause = list(fault["loc"]), fault.get("ctx", {}).get("error")
             name = ".".join(map(str, keys)) + ": " if keys else ""
             keys += [cause.key] if isinstance(cause, _UnknownKey) else []
+            if fault["type"] == "string_type" and isinstance(fault["input"], bool):
+                cause = "YAML reads no, yes, on and off as switches. Put the word in quotes"
             faults.append(f"{place_of(source, keys)}: {name}{cause or fault['msg']}")
         raise UserError("\n".join(faults)) from None
 

@@ -80,6 +80,12 @@ def load_run(folder: Path, words: Sequence[str]) -> tuple[Recipe, Options]:
 def _checked(options: Options, recipe: Recipe) -> Options:
     if options.stage > options.stop_stage:
         raise UserError("--stage is after --stop_stage, which leaves nothing to run.")
+    tasks = {model.task for model in recipe.models.values()} | (
+        {"lm"} if recipe.neural_lms else set()
+    )
+    for task in ("st", "asr", "lm"):
+        if getattr(options, f"{task}_args") and task not in tasks:
+            raise UserError(f"--{task}_args would do nothing: the recipe has no {task} model.")
     for option, known in (("table", recipe.tables), ("systems", recipe.systems)):
         for name in getattr(options, option):
             if name not in known:

@@ -28,13 +28,22 @@ class DataDir:
         richer = CASES[CASES.index(case) :: -1]
         for name in [*(f"text.{given}.{lang}" for given in richer), _PLAIN_TEXT[side]]:
             numbered = [f"{name}.{n}" for n in range(10) if f"{name}.{n}" in self.texts]
+            if name in self.texts and f"{name}.0" not in numbered:
+                numbered.insert(0, name)
             conversion = "tc" if name == f"text.{case}.{lang}" else case
-            if numbered or name in self.texts:
+            if numbered and not (name == "text" and self._text_is_a_copy()):
                 return [
                     {key: normalize(text, conversion) for key, text in self.texts[file].items()}
-                    for file in numbered or [name]
+                    for file in numbered
                 ]
         return []
+
+    def _text_is_a_copy(self) -> bool:
+        """Whether `text` only repeats the transcripts, as in a directory made for ASR."""
+        return any(
+            name != "text" and sentences == self.texts.get("text")
+            for name, sentences in self.texts.items()
+        )
 
     def write(self, folder: Path) -> None:
         clips = self.clips

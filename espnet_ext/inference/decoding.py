@@ -4,7 +4,6 @@ import logging
 import math
 import time
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import torch
 
@@ -12,6 +11,7 @@ from espnet_ext.config.decoding import Decoding
 from espnet_ext.data.audio import Clip, check_clips
 from espnet_ext.data.tables import some
 from espnet_ext.inference.encoding import batches
+from espnet_ext.inference.folders import ModelFiles
 from espnet_ext.inference.loading import load_model
 from espnet_ext.inference.long_clips import cut_at_pauses, require_whole
 from espnet_ext.inference.results import Decoded, Result
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def decode(
-    model: Path,
+    model: ModelFiles,
     clips: Mapping[str, Clip],
     decoding: Decoding,
     *,
@@ -52,6 +52,9 @@ def decode(
     given = transcripts if decoding.intermediates == "gold" else None
     if given is not None:
         require_whole(durations, decoding.max_clip_duration)
+        if strange := [key for key in clips if not translator.can_spell(given[key])]:
+            remark = "the transcript has characters that the model lacks (check case and marks)"
+            _warn(remark, strange, len(clips))
     processes = jobs if device == "cpu" else 1
     budget = decoding.batch_duration or _BATCH_DURATION[device]
     most = decoding.batch_size or min(_BATCH_SIZE[device], math.ceil(len(clips) / processes))
@@ -101,4 +104,8 @@ def _report(decoded: Decoded, durations: Mapping[str, float], limit: float) -> N
         remarks[f"the {name} reached the length cap"] = capped
     for remark, keys in remarks.items():
         if keys:
-            log.warning("%d of %d clips: %s: %s.", len(keys), len(durations), remark, some(keys, 2))
+            _warn(remark, keys, len(durations))
+
+
+def _warn(remark: str, keys: Sequence[str], total: int) -> None:
+    log.warning("%d of %d clips: %s: %s.", len(keys), total, remark, some(keys, 2))

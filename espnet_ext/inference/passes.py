@@ -10,6 +10,7 @@ from torch import Tensor
 from espnet_ext.config.decoding import PassSettings
 from espnet_ext.data.tokens import Tokenizer
 from espnet_ext.errors import UserError
+from espnet_ext.inference.folders import locate
 from espnet_ext.inference.loading import load_model
 from espnet_ext.inference.results import Candidate
 from espnet_ext.inference.subnets import Head
@@ -81,13 +82,13 @@ def _limit(ratio: float, lengths: Tensor) -> Tensor:
 
 
 def _neural_lm(path: Path, config: Path | None, tokens: list[str], device: str) -> Scorer[Any]:
-    trained = load_model(path, device, config)
-    if trained.task != "lm" or trained.config["token_list"] != tokens:
+    files = locate(path, config)
+    if files.task != "lm" or files.config["token_list"] != tokens:
         raise UserError(
             f"{path} is not a language model over this side's tokens. "
             "Train it with the speech model's token list, as stages 6-7 do."
         )
-    lm, start = trained.model.lm, len(tokens) - 1
+    lm, start = load_model(files, device).model.lm, len(tokens) - 1
     return (
         RecurrentLmScorer(lm, start)
         if hasattr(lm, "rnn")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 
+from espnet_ext.inference.folders import locate
 from espnet_ext.inference.loading import load_model
 from espnet_ext.nets.sequences import pad_tokens
 
@@ -15,7 +16,7 @@ _BATCH_SIZE = 64
 @torch.inference_mode()
 def perplexity(model: Path, sentences: Sequence[str], device: str) -> float:
     """Per token, each sentence's end included."""
-    lm = load_model(model, device)
+    lm = load_model(locate(model), device)
     tokenizer = lm.tokenizer()
     loss = count = 0.0
     for start in range(0, len(sentences), _BATCH_SIZE):

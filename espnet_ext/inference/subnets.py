@@ -1,10 +1,9 @@
 """The parts of an ST or ASR model that decode, and the settings that each allows."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from espnet_ext.config.decoding import TRANSCRIPTION_KEYS, TRANSLATION_KEYS, Decoding, PassSettings
+from espnet_ext.config.decoding import TWINS, Decoding, PassSettings
 from espnet_ext.errors import UserError
 
 _DEFAULT_CTC_WEIGHT = 0.3
@@ -30,9 +29,6 @@ class Subnets:
     md_encoder: Any
     """Set in a multi-decoder."""
 
-    def transcription(self, decoding: Decoding) -> PassSettings:
-        return decoding.transcription(only_pass=self.st is None)
-
 
 def subnets(model: Any) -> Subnets:
     if not hasattr(model, "md_encoder"):
@@ -42,10 +38,8 @@ def subnets(model: Any) -> Subnets:
     return Subnets(None if asr == Head(None, None) else asr, st, model.md_encoder)
 
 
-def check_settings(
-    nets: Subnets, decoding: Decoding, place: str, tuned: Collection[str] = ()
-) -> None:
-    """Refuse settings that the model cannot follow, and `tuned` ones that would do nothing."""
+def check_settings(nets: Subnets, decoding: Decoding, place: str) -> None:
+    """Refuse settings that the model cannot follow."""
 
     def require(condition: object, cause: str) -> None:
         if not condition:
@@ -55,19 +49,15 @@ def check_settings(
         require(nets.md_encoder, "only a multi-decoder translates from given transcripts")
     if decoding.intermediates == "greedy_ctc":
         require(nets.asr and nets.asr.ctc, "greedy_ctc needs a model trained with source CTC")
-    transcription = nets.transcription(decoding)
+    transcription = decoding.transcription()
     if nets.asr is None:
         require(
             not (transcription.lm_file or transcription.ngram_file),
             "the model gives no transcripts, so remove the source-side LM",
         )
     passes = [
-        (
-            nets.st,
-            decoding.translation(),
-            dict(zip(TRANSLATION_KEYS, TRANSLATION_KEYS, strict=True)),
-        ),
-        (nets.asr, transcription, dict(zip(TRANSLATION_KEYS, TRANSCRIPTION_KEYS, strict=True))),
+        (nets.st, decoding.translation(), {key: key for key in TWINS}),
+        (nets.asr, transcription, TWINS),
     ]
     for head, settings, key in passes:
         if head is None:
@@ -77,8 +67,3 @@ def check_settings(
             head.ctc or weight == 0, f"the model lacks this CTC layer: set {key['ctc_weight']} 0"
         )
         require(head.decoder or weight == 1, f"the model has only CTC: set {key['ctc_weight']} 1")
-        for kind in ("lm", "ngram"):
-            require(
-                key[f"{kind}_weight"] not in tuned or getattr(settings, f"{kind}_file"),
-                f"{key[f'{kind}_weight']} is tuned, but the system has no such LM: add it to lms",
-            )

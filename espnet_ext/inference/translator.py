@@ -23,19 +23,25 @@ class Translator:
         self, trained: Trained, decoding: Decoding, device: str, translate: bool = True
     ) -> None:
         """Without `translate`, only the first pass runs."""
-        if trained.task == "lm":
-            raise UserError(f"{trained.folder} is a language model. Give a speech model.")
+        place = str(trained.files.config_path.parent)
+        if trained.files.task == "lm":
+            raise UserError(f"{place} is a language model. Give a speech model.")
         self.rate = trained.rate
         self._model, self._mode = trained.model, decoding.intermediates
         self._nets = nets = subnets(trained.model)
-        check_settings(nets, decoding, str(trained.folder))
+        check_settings(nets, decoding, place)
         self._encode = SpeechEncoder(trained.model, device)
         self._asr = self._st = None
         if nets.asr is not None:
             tokenizer = trained.tokenizer("src_" if nets.st else "")
-            self._asr = Pass(nets.asr, tokenizer, nets.transcription(decoding), device)
+            self._asr = Pass(nets.asr, tokenizer, decoding.transcription(), device)
         if nets.st is not None and translate:
             self._st = Pass(nets.st, trained.tokenizer(), decoding.translation(), device)
+
+    def can_spell(self, transcript: str) -> bool:
+        assert self._asr is not None
+        tokenizer = self._asr.tokenizer
+        return tokenizer.decode(tokenizer.encode(transcript)) == transcript
 
     @torch.inference_mode()
     def __call__(

@@ -129,6 +129,7 @@ def _logged(path: Path) -> Iterator[None]:
             raise
         raise UserError(
             f"{type(error).__name__}: {error}\nThe details are in {path}. "
+            f"Its disk has {shutil.disk_usage(path.parent).free / 1e9:.1f} GB free. "
             "Once the cause is removed, the same command continues from here."
         ) from error
     finally:

@@ -48,9 +48,12 @@ class Step:
         inherited = {name: s for step in self.inputs for name, s in step.lineage.items()}
         return inherited | {self.name: self.own_settings}
 
-    @property
+    @cached_property
     def folder(self) -> Path:
-        return self.root / f"{self.name}-{self.key}"
+        """What is finished under another name is used, so that renaming costs nothing."""
+        own = self.root / f"{self.name}-{self.key}"
+        twins = () if own.exists() else sorted(self.root.glob(f"*-{self.key}/{STAMP}"))
+        return twins[0].parent if twins else own
 
     @property
     def link(self) -> Path:
@@ -94,7 +97,7 @@ class Step:
             return None
         goal = self.own_settings[self.extends]
         runs = {}
-        for folder in self.root.glob(f"{self.name}-*"):
+        for folder in self.root.glob("*-*"):
             stamp = read_stamp(folder)
             if (
                 stamp is not None

@@ -1,5 +1,6 @@
 """What every stage plans from: a recipe, its options and its config files."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -47,6 +48,21 @@ class Experiment:
     @property
     def device(self) -> str:
         return "cuda" if self.options.ngpu else "cpu"
+
+    def input_file(self, named: str | Path) -> Path:
+        """A file that a config names. Its digest is taken now, so it must not change under us."""
+        path, recipe = Path(os.path.normpath(self.folder / named)), self.recipe
+        for name in (*recipe.models, *recipe.neural_lms, *recipe.ngrams):
+            if any(
+                p.name == name and p.parent.resolve() == self.options.expdir.resolve()
+                for p in path.parents
+            ):
+                raise UserError(
+                    f"{named} goes through a link that moves when '{name}' is made again. In "
+                    f"recipe.yaml, write 'init: {name}' or 'lms: [{name}]' to follow it; "
+                    f"or name one {name}-<key> folder."
+                )
+        return path.resolve()
 
     def training_config(
         self, name: str, task: str, own: Path | None, args: dict[str, Any]

@@ -70,8 +70,8 @@ def sentences(exp: Experiment, name: str, side: Side) -> dict[str, str]:
     if not references(exp, name, side):
         lang, case = text_settings(exp, side).values()
         raise UserError(
-            f"The set '{name}' of {exp.corpus_root} has no text.{case}.{lang}, nor a "
-            f"text.tc.{lang} to make it from. Add the file, or correct {side}_lang and {side}_case."
+            f"The set '{name}' of {exp.corpus_root} has no text.{case}.{lang}, nor a file to make "
+            f"it from. Add the file, or correct {side}_lang and {side}_case."
         )
     return references(exp, name, side)[0]
 

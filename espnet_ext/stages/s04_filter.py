@@ -27,7 +27,8 @@ def step(exp: Experiment, name: str) -> Step:
     def run(out: Path) -> None:
         data = read_datadir(audio.folder)
         counts = read_sentences(audio.folder / s03_audio.SAMPLE_COUNTS)
-        texts = {file: data.side(s, **text_settings[s])[0] for s, file in TEXT_FILES.items()}
+        sides = {file: data.side(s, **text_settings[s]) for s, file in TEXT_FILES.items()}
+        texts = {file: references[0] for file, references in sides.items() if references}
         dropped = {}
         for key in data.clips:
             seconds = int(counts[key]) / recipe.fs
@@ -54,6 +55,5 @@ def step(exp: Experiment, name: str) -> Step:
         run,
         {"min_wav_duration": shortest, "max_wav_duration": longest, **text_settings},
         [audio],
-        check=lambda: [s01_data.sentences(exp, name, side) for side in TEXT_FILES],
         location=audio.location,
     )

@@ -9,7 +9,7 @@ from espnet_ext.config.recipe import Side
 from espnet_ext.data.datadir import read_clips
 from espnet_ext.data.tables import read_sentences, some, write_table
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import models, s03_audio, s04_filter, s05_tokens
+from espnet_ext.stages import models, s01_data, s03_audio, s04_filter, s05_tokens
 from espnet_ext.stages.experiment import Experiment
 
 FEATURE_STATS = "feats_stats.npz"
@@ -53,6 +53,11 @@ def step(exp: Experiment, name: str) -> Step:
         {"task": task}
         | {key: config.get(key) for key in ("frontend", "frontend_conf", "normalize")},
         [*parts(exp).values(), *(s05_tokens.step(exp, side) for side in texts.values())],
+        check=lambda: [
+            s01_data.sentences(exp, data, side)
+            for data in (exp.recipe.train_set, exp.recipe.valid_set)
+            for side in texts.values()
+        ],
     )
 
 

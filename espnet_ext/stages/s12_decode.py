@@ -7,11 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from espnet_ext.config.decoding import TRANSCRIPTION_KEYS
+from espnet_ext.config.decoding import FILE_KEYS, TRANSCRIPTION_KEYS
 from espnet_ext.config.recipe import Grid, Side
 from espnet_ext.data.audio import check_clips
 from espnet_ext.data.datadir import read_clips
 from espnet_ext.files import write_text
+from espnet_ext.inference.folders import locate
 from espnet_ext.inference.long_clips import require_whole
 from espnet_ext.inference.results import Decoded
 from espnet_ext.inference.subnets import check_settings, subnets
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 
 @cache
 def step(exp: Experiment, variant: Variant, name: str) -> Step:
-    tuning = [tuning_step(exp, variant)] if variant.system.tune else []
+    tuning = [tuning_step(exp, variant)] if variant.tune else []
 
     def run(out: Path) -> None:
         _decode(exp, variant, name, tuned_settings(exp, variant)).write(out)
@@ -39,11 +40,10 @@ def step(exp: Experiment, variant: Variant, name: str) -> Step:
 @cache
 def tuning_step(exp: Experiment, variant: Variant) -> Step:
     """The first pass is tuned on its transcripts, and then the second on its translations."""
-    recipe, tune = exp.recipe, variant.system.tune
-    is_asr = recipe.models[variant.system.model].task == "asr"
+    recipe, tune = exp.recipe, variant.tune
     grids: dict[Side, Grid] = {"src": {}, "tgt": {}}
     for key, values in tune.items():
-        grids["src" if is_asr or key in TRANSCRIPTION_KEYS else "tgt"][key] = values
+        grids["src" if key in TRANSCRIPTION_KEYS else "tgt"][key] = values
     metrics = {"src": recipe.asr_tune_metric, "tgt": recipe.tune_metric}
 
     def run(out: Path) -> None:
@@ -80,7 +80,7 @@ def tuning_step(exp: Experiment, variant: Variant) -> Step:
 
 
 def tuned_settings(exp: Experiment, variant: Variant) -> dict[str, Any]:
-    if not variant.system.tune:
+    if not variant.tune:
         return {}
     return json.loads((tuning_step(exp, variant).folder / TUNED).read_text())["best"]
 
@@ -103,8 +103,9 @@ def _step(
 
         require_gpus(exp.options.ngpu)
         nets = subnets(models.untrained(exp, model))
-        for point in points(variant.system.tune):
-            check_settings(nets, variant.decoding(point), variant.place, tuned=point)
+        for point in points(variant.tune):
+            check_settings(nets, variant.decoding(point), variant.place)
+        _check_own_lms(variant)
         for side in settings.get("tune", ()):
             s01_data.sentences(exp, data, side)
         if _reads_gold(variant):
@@ -117,8 +118,21 @@ def _step(
     return Step(name, 12, root, run, variant.keyed | settings, sources + inputs, check=check)
 
 
+def _check_own_lms(variant: Variant) -> None:
+    """Open the LMs that the settings name by path, rather than through the recipe."""
+    from espnet_ext.lm.load import load_lm
+
+    for key in FILE_KEYS:
+        if key.endswith("_file") and variant.keyed.get(key):
+            path = variant.values[key]
+            if "ngram" in key:
+                load_lm(path)
+            else:
+                locate(path, variant.values.get(key.replace("file", "train_config")))
+
+
 def _reads_gold(variant: Variant) -> bool:
-    return "gold" in variant.system.tune.get("intermediates", [variant.values.get("intermediates")])
+    return "gold" in variant.tune.get("intermediates", [variant.values.get("intermediates")])
 
 
 def _decode(
@@ -127,7 +141,7 @@ def _decode(
     from espnet_ext.inference.decoding import decode
 
     return decode(
-        s11_train.step(exp, variant.system.model).folder,
+        locate(s11_train.step(exp, variant.system.model).folder),
         read_clips(s03_audio.step(exp, data).folder),
         variant.decoding(tuned),
         transcripts=s01_data.sentences(exp, data, "src") if _reads_gold(variant) else None,

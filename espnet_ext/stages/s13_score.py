@@ -66,7 +66,7 @@ def table_step(exp: Experiment, name: str, table: schema.Table) -> Step:
                 _plot(out / f"{system}.png", sweep, columns)
         write_text(out / EXAMPLES, "".join(f"{line}\n" for line in _examples(exp, rows[0])))
 
-    settings = table.model_dump() | {"labels": [variant.label for variant in rows]}
+    settings = table.model_dump() | {"name": name, "labels": [variant.label for variant in rows]}
     inputs = [needed for step in scores for needed in (step, *step.inputs)]
     return Step(name, 13, exp.options.expdir / "tables", run, settings, inputs)
 
@@ -115,6 +115,14 @@ def _row(exp: Experiment, table: schema.Table, variant: Variant) -> Row:
 def _notes(
     exp: Experiment, table: schema.Table, rows: list[Variant], scores: list[Step]
 ) -> Iterator[str]:
+    for name in exp.recipe.test_sets:
+        for side, metrics in _METRICS.items():
+            if set(metrics) & set(table.metrics) and not s01_data.references(exp, name, side):
+                lang, case = s01_data.text_settings(exp, side).values()
+                yield f"No {', '.join(metrics)} for {name}, which has no text.{case}.{lang}."
+    for label, sets in table.published.items():
+        if not sets.keys() & set(exp.recipe.test_sets):
+            yield f"The figures of '{label}' are for other test sets: {', '.join(sets)}."
     if table.baseline:
         label = variants(exp, table.baseline)[0].label
         yield f"* Differs from '{label}' at p < 0.05, by paired bootstrap."

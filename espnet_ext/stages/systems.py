@@ -10,8 +10,8 @@ from typing import Any
 from espnet_ext.config.decoding import (
     BATCHING_KEYS,
     FILE_KEYS,
-    TRANSLATION_KEYS,
     Decoding,
+    for_recogniser,
 )
 from espnet_ext.config.reading import parse_args, place_of, read_yaml, validate
 from espnet_ext.config.recipe import Grid, System
@@ -31,6 +31,7 @@ class Variant:
     """Its place in the system's grid."""
     values: dict[str, Any]
     """The decoding settings, before tuning."""
+    tune: Grid
     lms: list[Step]
     keyed: dict[str, Any]
     """The settings as they enter a key."""
@@ -50,42 +51,39 @@ def variants(exp: Experiment, name: str) -> list[Variant]:
     """A system's own settings win over `--inference_args`, so that its label stays true."""
     system = exp.recipe.systems[name]
     place = f"{place_of(exp.folder / 'recipe.yaml', ['systems', name])}: system '{name}'"
-    shared = _shared_settings(exp)
-    if exp.recipe.models[system.model].task == "asr":
-        shared = {key: value for key, value in shared.items() if key not in TRANSLATION_KEYS}
-    for key in system.tune:
-        if key in system.grid or key in FILE_KEYS:
-            raise UserError(f"{place}: '{key}' cannot be tuned: it is a file, or in the grid too.")
+    is_asr = exp.recipe.models[system.model].task == "asr"
+    named: Any = for_recogniser if is_asr else dict
+    shared = _shared_settings(exp, is_asr)
+    tune = named(system.tune)
     lms, lm_values = _language_models(exp, system, place)
     found = []
     for point in points(system.grid):
-        values = shared | system.args | point
-        decoding = validate(Decoding, values, place)
-        for candidate in points(system.tune):
-            validate(Decoding, values | candidate, place)
-        keyed = decoding.model_dump(exclude={*BATCHING_KEYS, *system.tune, *lm_values})
+        values = shared | named(system.args) | named(point) | lm_values
+        tries = [validate(Decoding, values | candidate, place) for candidate in points(tune)]
+        idle = set.intersection(*(decoding.idle_keys() for decoding in tries))
+        for key in tune:
+            if key in named(point) or key in FILE_KEYS:
+                raise UserError(f"{place}: {key} cannot be tuned: it is a file, or in the grid.")
+        for key in idle & {*tune, *named(point)}:
+            raise UserError(
+                f"{place}: {key} varies, but has no effect: the system has no such LM, "
+                "or does not search for transcripts. Remove it, or add the LM to lms."
+            )
+        keyed = tries[0].model_dump(exclude={*BATCHING_KEYS, *tune, *lm_values, *idle})
         for key in FILE_KEYS:
             if keyed.get(key) is not None:
-                values[key] = exp.folder / keyed[key]
+                values[key] = exp.input_file(keyed[key])
                 keyed[key] = exp.digests.of([values[key]])
-        suffix = "".join(f"_{key}{value}" for key, value in point.items())
-        found.append(
-            Variant(
-                name + re.sub(r"[^\w.+-]", "-", suffix),
-                ", ".join([system.label or name, *(f"{k} {v}" for k, v in point.items())]),
-                system,
-                point,
-                values | lm_values,
-                lms,
-                keyed,
-                place,
-            )
-        )
+            elif key not in lm_values:
+                values.pop(key, None)
+        suffix = re.sub(r"[^\w.+-]", "-", "".join(f"_{key}{value}" for key, value in point.items()))
+        label = ", ".join([system.label or name, *(f"{k} {v}" for k, v in point.items())])
+        found.append(Variant(name + suffix, label, system, point, values, tune, lms, keyed, place))
     return found
 
 
 @cache
-def _shared_settings(exp: Experiment) -> dict[str, Any]:
+def _shared_settings(exp: Experiment, is_asr: bool) -> dict[str, Any]:
     written = {}
     if exp.recipe.inference_config is not None:
         path = (exp.folder / exp.recipe.inference_config).resolve()
@@ -93,6 +91,8 @@ def _shared_settings(exp: Experiment) -> dict[str, Any]:
         validate(Decoding, written, path)
     given = parse_args(exp.options.inference_args)
     validate(Decoding, given, "--inference_args")
+    if is_asr:
+        return for_recogniser(written, shared=True) | for_recogniser(given, shared=True)
     return written | given
 
 

@@ -55,13 +55,14 @@ def training_step(
     config = dict(config)
     for key in _FILES:
         if config.get(key):
-            config[key] = str(exp.folder / config[key])
+            config[key] = str(exp.input_file(config[key]))
             settings[key] = exp.digests.of([Path(config[key])])
     if config.get("init_param"):
         given = config["init_param"]
         specs = [spec.partition(":") for spec in ([given] if isinstance(given, str) else given)]
-        config["init_param"] = [f"{exp.folder / file}{colon}{rest}" for file, colon, rest in specs]
-        settings["init_param"] = [[exp.digests.of([exp.folder / f]), rest] for f, _, rest in specs]
+        files = [(exp.input_file(file), rest) for file, _, rest in specs]
+        config["init_param"] = [f"{path}:{rest}".rstrip(":") for path, rest in files]
+        settings["init_param"] = [[exp.digests.of([path]), rest] for path, rest in files]
 
     def check() -> None:
         from espnet_ext.tasks import training

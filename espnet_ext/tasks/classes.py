@@ -55,8 +55,14 @@ TASKS: dict[str, Any] = {"st": St, "asr": Asr, "lm": Lm}
 
 def _check(model: STModel) -> None:
     has_asr_decoder = getattr(model, "extra_asr_decoder", None) is not None
-    _require(model.mt_weight == 0, "mt_weight must be 0: there is no auxiliary MT task")
     _require(model.st_mtlalpha < 1, "st_mtlalpha must be below 1")
+    _require(0 <= model.ctc_sample_rate <= 1, "ctc_sample_rate must be between 0 and 1")
+    _require(
+        not model.use_multidecoder
+        or model.md_encoder.output_size() == model.decoder.output_layer.in_features,
+        "md_encoder_conf's output_size must be the speech encoder's",
+    )
+    _require(model.mt_weight == 0, "mt_weight must be 0: there is no auxiliary MT task")
     _require(
         has_asr_decoder or model.asr_weight == 0 or model.mtlalpha == 1,
         "asr_weight needs an extra_asr_decoder, or mtlalpha 1 for CTC alone",

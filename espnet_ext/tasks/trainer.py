@@ -120,13 +120,11 @@ def _average(folder: Path, options: Any) -> None:
     """Write the mean of the best epochs. With too few of them ESPnet would take just one."""
     reporter = Reporter()
     reporter.load_state_dict(torch.load(folder / CHECKPOINT, map_location="cpu")["reporter"])
-    criteria = [
-        criterion for criterion in options.best_model_criterion if reporter.has(*criterion[:2])
-    ]
+    criterion = options.best_model_criterion[0]
     wanted = options.keep_nbest_models
     count = min(wanted if isinstance(wanted, int) else max(wanted), reporter.get_epoch())
-    average_nbest_models(folder, reporter, criteria[:1], count)
-    phase, name, _ = criteria[0]
+    average_nbest_models(folder, reporter, [criterion], count)
+    phase, name, _ = criterion
     with atomic(folder / WEIGHTS) as scratch:
         shutil.copyfile(folder / f"{phase}.{name}.ave.pth", scratch)
     log.info("%s averages the best %d epochs by %s %s.", WEIGHTS, count, phase, name)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import espnet2
+import numpy as np
 import torch
 from espnet2.tasks.abs_task import scheduler_classes
 from espnet2.train.distributed_utils import resolve_distributed_mode
@@ -47,6 +48,8 @@ def _converted(action: argparse.Action, value: Any) -> Any:
         if not isinstance(value, int | float) or convert(value) != value:
             raise fault
         value = convert(value)
+    if action.nargs == "*" and isinstance(value, str):
+        value = [value]
     if action.choices and value not in action.choices:
         raise ValueError(f"{fault}; it takes {', '.join(map(str, action.choices))}")
     return value
@@ -63,9 +66,9 @@ def _blaming(place: str) -> Iterator[None]:
 
 def trial_model(task: str, config: Mapping[str, Any], place: str) -> tuple[Any, argparse.Namespace]:
     """Build the model as far as that can be done before its tokens and statistics exist."""
-    stand_ins: dict[str, Any] = {"token_list": _TRIAL_TOKENS}
+    stand_ins: dict[str, Any] = {"token_list": _TRIAL_TOKENS, "token_type": "char"}
     if task == "st":
-        stand_ins["src_token_list"] = _TRIAL_TOKENS
+        stand_ins |= {"src_token_list": _TRIAL_TOKENS, "src_token_type": "char"}
     if config.get("normalize") == "global_mvn":
         stand_ins |= {"normalize": None, "normalize_conf": {}}
     with _blaming(place):
@@ -79,8 +82,10 @@ def check(task: str, config: Mapping[str, Any], place: str) -> None:
     """Take one training step on noise, so that a bad config fails before any real work."""
     model, args = trial_model(task, config, place)
     with _blaming(place):
-        if args.max_epoch < 1:
-            raise ValueError("max_epoch must be at least 1")
+        for key in ("max_epoch", "keep_nbest_models", "batch_size", "batch_bins", "accum_grad"):
+            if np.min(getattr(args, key)) < 1:
+                raise ValueError(f"{key} must be at least 1")
+        TASKS[task].build_preprocess_fn(args, train=True)
         for prefix in args.freeze_param:
             if not any(f"{name}.".startswith(f"{prefix}.") for name, _ in model.named_parameters()):
                 raise ValueError(f"freeze_param '{prefix}' names no parameter")
@@ -95,11 +100,20 @@ def check(task: str, config: Mapping[str, Any], place: str) -> None:
             batch |= {"src_text": tokens, "src_text_lengths": lengths}
         loss, stats, _ = model(**batch)
         loss.backward()
-        reported = sorted(name for name, value in stats.items() if value is not None)
-        if not any(name in reported for _, name, _ in args.best_model_criterion):
-            raise ValueError(f"best_model_criterion must name one of {', '.join(reported)}")
+        _check_criteria(args, sorted(name for name, value in stats.items() if value is not None))
     for spec in args.init_param:
         check_init_param(model, spec, compare_shapes=False)
+
+
+def _check_criteria(args: argparse.Namespace, reported: list[str]) -> None:
+    valid = [[p, name, m] for p in ("train", "valid") for name in reported for m in ("min", "max")]
+    criteria = {"best_model_criterion": args.best_model_criterion[0]}
+    if args.patience is not None:
+        criteria["early_stopping_criterion"] = args.early_stopping_criterion
+    for key, criterion in criteria.items():
+        if list(criterion) not in valid:
+            example = "[[valid, loss, min]]" if key.startswith("best") else "[valid, loss, min]"
+            raise ValueError(f"{key} must name one of {', '.join(reported)}, as in {example}")
 
 
 def require_gpus(count: int) -> None:

@@ -9,6 +9,17 @@ import torch
 from espnet_ext.errors import UserError
 
 
+def read_weights(path: Path) -> dict[str, torch.Tensor]:
+    """Read a state dict, running no code from the file."""
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception:  # a file of another kind raises anything
+        state = None
+    if not isinstance(state, dict) or not all(map(torch.is_tensor, state.values())):
+        raise UserError(f"{path} is damaged, or not just weights. Give a file such as model.pth.")
+    return state
+
+
 def shared_parts(parent_task: str, parent: Any, task: str, model: Any) -> dict[str, str]:
     """Map the parent's modules to those of `model` that they initialise.
 
@@ -39,7 +50,7 @@ def check_init_param(model: Any, spec: str, compare_shapes: bool) -> None:
     """Refuse a ``file:source:target:excluded`` that ESPnet would load in part or not at all."""
     path, source, target, excluded = (spec.split(":") + [""] * 3)[:4]
     skipped = tuple(filter(None, excluded.split(",")))
-    state = _shapes(torch.load(Path(path), map_location="cpu"))
+    state = _shapes(read_weights(Path(path)))
     prefix = f"{source}." if source else ""
     given = {
         ".".join(filter(None, (target, name.removeprefix(prefix)))): shape

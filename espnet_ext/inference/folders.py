@@ -1,0 +1,76 @@
+"""The files of a trained model: one of our experiment folders, or stock ESPnet's."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from espnet_ext.errors import UserError
+from espnet_ext.files import read_text
+
+_WEIGHTS = ("model.pth", "valid.acc.ave.pth", "*.ave.pth", "*.ave_*best.pth", "*.best.pth", "*.pth")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    config_path: Path
+    weights: Path
+    versions: tuple[int, int]
+    """The two files' times, so that a rewritten model is another model."""
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        try:
+            config = yaml.safe_load(read_text(self.config_path))
+        except yaml.YAMLError:
+            config = None
+        if not isinstance(config, dict) or not isinstance(config.get("token_list"), list):
+            raise UserError(f"{self.config_path} is not the config.yaml that training writes.")
+        return config
+
+    @property
+    def task(self) -> str:
+        return "lm" if "lm" in self.config else "st" if "src_token_list" in self.config else "asr"
+
+    def find(self, named: str) -> Path:
+        """Find a file that the config names, also if the model has moved since.
+
+        Our models hold their own copy. Stock ESPnet's paths start at the recipe, a parent folder.
+        """
+        path, folder = Path(named), self.config_path.parent
+        below = (base / path for base in (folder, *folder.parents))
+        for candidate in (folder / path.name, *below, path):
+            if candidate.is_file():
+                return candidate
+        raise UserError(f"{self.config_path} names {named}, which is missing. Copy it to {folder}.")
+
+
+def locate(path: Path, config: Path | None = None) -> ModelFiles:
+    """`path` is a model's folder, its config or a weights file in it."""
+    if not path.exists():
+        raise UserError(f"There is no model at {path}. Give a folder such as exp/multi_decoder.")
+    folder = path if path.is_dir() else path.parent
+    config = config or (path if path.suffix == ".yaml" else folder / "config.yaml")
+    if not config.is_file():
+        raise UserError(f"There is no {config}. A model is a folder with config.yaml and weights.")
+    weights = _find_weights(folder) if path in (folder, config) else path
+    versions = config.stat().st_mtime_ns, weights.stat().st_mtime_ns
+    return ModelFiles(config.parent.resolve() / config.name, weights.resolve(), versions)
+
+
+def _find_weights(folder: Path) -> Path:
+    for pattern in _WEIGHTS:
+        found = sorted(path for path in folder.glob(pattern) if path.is_file())
+        if len(found) > 1:
+            names = ", ".join(path.name for path in found)
+            raise UserError(f"{folder} has several weights ({names}). Give the path of one.")
+        if found:
+            if pattern != _WEIGHTS[0]:
+                log.info("Using the weights %s.", found[0])
+            return found[0]
+    raise UserError(f"{folder} has no weights (*.pth). Has its training finished?")
