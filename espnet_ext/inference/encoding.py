@@ -11,7 +11,7 @@ from espnet_ext.data.audio import Samples
 from espnet_ext.scorers.transformer import Memory
 
 # Small groups keep the encoder's activations in a CPU's cache, and bound a GPU's memory.
-_GROUP_SAMPLES = {"cpu": 400_000, "cuda": 10_000_000}
+_GROUP_SAMPLES = {"cpu": 800_000, "cuda": 10_000_000}
 
 _MASKING_ENCODERS = {"ConformerEncoder", "TransformerEncoder"}
 _LEAKING_LAYERS = {"LegacyRelPositionMultiHeadedAttention", "MultiLayeredConv1d", "Conv1dLinear"}

@@ -4,6 +4,7 @@ A search step is many small operations, which threads share badly. So each core 
 forked to share the loaded model.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -25,6 +26,7 @@ def map_on_cores[T, R](work: Callable[[T], R], items: Sequence[T], jobs: int) ->
     if min(jobs, len(items)) <= 1:
         yield from map(work, items)
         return
+    gc.freeze()  # or each worker's collector would touch, and so copy, every object of ESPnet's
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(min(jobs, len(items)), context, _adopt, (work,))
     try:
@@ -35,6 +37,7 @@ def map_on_cores[T, R](work: Callable[[T], R], items: Sequence[T], jobs: int) ->
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+        gc.unfreeze()
 
 
 def _adopt(work: Callable[[Any], Any]) -> None:

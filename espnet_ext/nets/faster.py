@@ -3,34 +3,49 @@
 None adds or renames a parameter, so checkpoints pass to and from stock ESPnet.
 """
 
+from collections.abc import Callable
+
 import torch
 from espnet2.asr.ctc import CTC
 from espnet2.asr.frontend.default import DefaultFrontend
 from espnet2.layers.log_mel import LogMel
 from espnet2.legacy.nets.pytorch_backend.conformer.convolution import ConvolutionModule
 from espnet2.legacy.nets.pytorch_backend.conformer.swish import Swish
-from espnet2.legacy.nets.pytorch_backend.transformer.attention import MultiHeadedAttention
+from espnet2.legacy.nets.pytorch_backend.transformer.attention import (
+    MultiHeadedAttention,
+    RelPositionMultiHeadedAttention,
+)
 from espnet2.legacy.nets.pytorch_backend.transformer.label_smoothing_loss import LabelSmoothingLoss
+from espnet2.legacy.nets.pytorch_backend.transformer.positionwise_feed_forward import (
+    PositionwiseFeedForward,
+)
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 _ONEDNN = torch.backends.mkldnn.is_available()
 # Below this many multiplications oneDNN's set-up costs more than it saves.
-_ONEDNN_MIN_WORK = 1_500_000
+_ONEDNN_MIN_WORK = 3_000_000
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "none": lambda x: x,
+    "relu": functional.relu,
+    "swish": functional.silu,
+}
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None, activation: str = "none") -> Tensor:
     """`functional.linear`. Decoding uses oneDNN, which on AMD is twice as fast as torch's MKL."""
     if (
         _ONEDNN
+        and x.numel() * weight.size(0) >= _ONEDNN_MIN_WORK
         and torch.is_inference_mode_enabled()
         and x.is_cpu
         and x.dtype == torch.float32
-        and x.numel() * weight.size(0) >= _ONEDNN_MIN_WORK
     ):
-        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
-    return functional.linear(x, weight, bias)
+        return torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, activation, [], "")
+    return _ACTIVATIONS[activation](functional.linear(x, weight, bias))
 
 
 class OneDnnLinear(nn.Linear):
@@ -55,6 +70,25 @@ class SlicedDropout(nn.Dropout):
 class FusedSwish(Swish):
     def forward(self, x: Tensor) -> Tensor:
         return functional.silu(x)
+
+
+class FusedFeedForward(PositionwiseFeedForward):
+    def forward(self, x: Tensor) -> Tensor:
+        fused = {nn.ReLU: "relu", FusedSwish: "swish"}.get(type(self.activation))
+        if self.training or fused is None:
+            return super().forward(x)
+        first, last = self.w_1, self.w_2
+        return linear(linear(x, first.weight, first.bias, fused), last.weight, last.bias)
+
+
+class StridedRelativeAttention(RelPositionMultiHeadedAttention):
+    def rel_shift(self, x: Tensor) -> Tensor:
+        """(..., time, 2 * time - 1) -> (..., time, time): a view, where ESPnet copies."""
+        if self.zero_triu or x.requires_grad:
+            return super().rel_shift(x)
+        x, time = x.contiguous(), x.size(2)
+        strides = (*x.stride()[:2], x.size(3) - 1, 1)
+        return x.as_strided((*x.shape[:3], time), strides, x.storage_offset() + time - 1)
 
 
 class TimeMajorConvolution(ConvolutionModule):
@@ -118,6 +152,8 @@ _SUBCLASSES: dict[type | None, type] = {
         OneDnnLinear,
         SlicedDropout,
         FusedSwish,
+        FusedFeedForward,
+        StridedRelativeAttention,
         TimeMajorConvolution,
         ClipwiseFrontend,
         Float32LogMel,

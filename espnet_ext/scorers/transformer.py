@@ -1,6 +1,6 @@
 """ESPnet's Transformer decoders and LM, a token at a time, with cached keys and values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,18 +17,40 @@ Memory = tuple[Tensor, Tensor]
 """What a decoder attends to: (utterances, frames, size) states and their lengths."""
 
 
+Layer = Callable[[Tensor], Tensor]
+
+# Attention kernels are a quarter faster on whole vector registers of frames.
+_FRAME_MULTIPLE = 16
+
+
+def _bare(*layers: nn.Module) -> Layer:
+    """A norm, or projections packed into one, as a plain function.
+
+    A step is so little arithmetic that going through `nn.Module` would take a tenth of its time.
+    """
+    first: Any = layers[0]
+    if isinstance(first, nn.Identity):
+        return lambda x: x
+    weight = torch.cat([layer.get_parameter("weight").detach() for layer in layers])
+    bias = torch.cat([layer.get_parameter("bias").detach() for layer in layers])
+    if isinstance(first, nn.LayerNorm):
+        shape, eps = first.normalized_shape, first.eps
+        return lambda x: torch.layer_norm(x, shape, weight, bias, eps)
+    return lambda x: linear(x, weight, bias)
+
+
 class _Attention:
-    """One of ESPnet's attention layers and its norm, with the projections packed together."""
+    """One of ESPnet's attention layers, and its norm."""
 
     def __init__(self, layer: Any, norm: nn.Module, packed: str) -> None:
-        self.layer, self.norm = layer, norm
-        projections = [getattr(layer, f"linear_{name}") for name in packed]
-        self._weight = torch.cat([projection.weight.detach() for projection in projections])
-        self._bias = torch.cat([projection.bias.detach() for projection in projections])
+        self.heads: tuple[int, int] = layer.h, layer.d_k
+        self.norm, self.q_norm, self.k_norm = map(_bare, (norm, layer.q_norm, layer.k_norm))
+        self.query, self.out = _bare(layer.linear_q), _bare(layer.linear_out)
+        self._packed = _bare(*(getattr(layer, f"linear_{name}") for name in packed))
 
     def project(self, x: Tensor) -> Tensor:
-        """(..., size) -> (..., projections, heads, head size)"""
-        return linear(x, self._weight, self._bias).unflatten(-1, (-1, self.layer.h, self.layer.d_k))
+        """(..., size) -> (..., packed projections, heads, head size)"""
+        return self._packed(x).view(*x.shape[:-1], -1, *self.heads)
 
 
 @dataclass(frozen=True)
@@ -36,8 +58,8 @@ class _Block:
     own: _Attention
     crossing: list[_Attention]
     """One for each memory, in order."""
-    feed_forward: nn.Module
-    feed_forward_norm: nn.Module
+    feed_forward: Layer
+    feed_forward_norm: Layer
 
 
 @dataclass(frozen=True)
@@ -58,7 +80,7 @@ class Stack:
             if layer.sequential_attn is not None:
                 crossing.insert(0, _Attention(layer.sequential_attn, layer.norm4, "kv"))
             own = _Attention(layer.self_attn, layer.norm1, "qkv")
-            blocks.append(_Block(own, crossing, layer.feed_forward, layer.norm3))
+            blocks.append(_Block(own, crossing, layer.feed_forward, _bare(layer.norm3)))
         norms = [decoder.after_norm] if decoder.normalize_before else []
         return cls(
             [*decoder.embed], blocks, bool(norms), nn.Sequential(*norms, decoder.output_layer)
@@ -68,7 +90,10 @@ class Stack:
     def of_lm(cls, lm: Any) -> "Stack":
         blocks = [
             _Block(
-                _Attention(layer.self_attn, layer.norm1, "qkv"), [], layer.feed_forward, layer.norm2
+                _Attention(layer.self_attn, layer.norm1, "qkv"),
+                [],
+                layer.feed_forward,
+                _bare(layer.norm2),
             )
             for layer in lm.encoder.encoders
         ]
@@ -92,17 +117,21 @@ class _State:
 
 class TransformerScorer:
     def __init__(self, stack: Stack, start_token: int, memories: Sequence[Memory] = ()) -> None:
-        self._stack, self._start_token, self._memories = stack, start_token, memories
+        self._stack, self._start_token = stack, start_token
+        self._memories = [
+            (functional.pad(states, (0, 0, 0, -states.size(1) % _FRAME_MULTIPLE)), lengths)
+            for states, lengths in memories
+        ]
 
     def start(self, utterances: int) -> _State:
         like = next(self._stack.output.parameters())
         own, crossing = [], []
         for block in self._stack.blocks:
-            own.append(like.new_empty(1, utterances, 2, block.own.layer.h, block.own.layer.d_k))
+            own.append(like.new_empty(1, utterances, 2, *block.own.heads))
             pairs = []
             for attention, (memory, _) in zip(block.crossing, self._memories, strict=True):
                 keys, values = attention.project(memory).permute(2, 0, 3, 1, 4).contiguous()
-                pairs.append((attention.layer.k_norm(keys), values))
+                pairs.append((attention.k_norm(keys), values))
             crossing.append(pairs)
         masks = [
             torch.where(length_mask(lengths, memory.size(1)), 0.0, -torch.inf)[:, None, None]
@@ -136,11 +165,12 @@ class TransformerScorer:
         if (kept := selection.kept) is None:
             return state
         crossing = [
-            [(keys[kept], values[kept]) for keys, values in pairs] for pairs in state.crossing
+            [(keys.index_select(0, kept), values.index_select(0, kept)) for keys, values in pairs]
+            for pairs in state.crossing
         ]
         return replace(state, crossing=crossing, masks=[mask[kept] for mask in state.masks])
 
-    def _residual(self, x: Tensor, norm: nn.Module, sublayer: Any, *arguments: Any) -> Tensor:
+    def _residual(self, x: Tensor, norm: Layer, sublayer: Any, *arguments: Any) -> Tensor:
         if self._stack.norm_first:
             return sublayer(norm(x), *arguments).add_(x)
         return norm(sublayer(x, *arguments).add_(x))
@@ -153,21 +183,21 @@ def _place(encoding: Any, x: Tensor, position: int) -> Tensor:
 
 
 def _attend_to_self(x: Tensor, attention: _Attention, cache: Tensor) -> Tensor:
-    layer = attention.layer
     query, key, value = attention.project(x.flatten(0, 1)).unbind(1)
-    cache[-1, :, 0], cache[-1, :, 1] = layer.k_norm(key), value
+    cache[-1, :, 0], cache[-1, :, 1] = attention.k_norm(key), value
     keys, values = cache.permute(2, 1, 3, 0, 4)
     context = functional.scaled_dot_product_attention(
-        layer.q_norm(query).unsqueeze(2), keys, values
+        attention.q_norm(query).unsqueeze(2), keys, values
     )
-    return layer.linear_out(context.reshape(x.shape))
+    return attention.out(context.reshape(x.shape))
 
 
 def _attend_to_memory(
     x: Tensor, attention: _Attention, keys: Tensor, values: Tensor, mask: Tensor
 ) -> Tensor:
     """An utterance's hypotheses are the queries of one attention, so its keys are never copied."""
-    layer = attention.layer
-    queries = layer.q_norm(layer.linear_q(x).unflatten(2, (layer.h, layer.d_k))).transpose(1, 2)
+    queries = attention.q_norm(attention.query(x).view(*x.shape[:2], *attention.heads)).transpose(
+        1, 2
+    )
     context = functional.scaled_dot_product_attention(queries, keys, values, mask)
-    return layer.linear_out(context.transpose(1, 2).reshape(x.shape))
+    return attention.out(context.transpose(1, 2).reshape(x.shape))

@@ -29,18 +29,22 @@ systems:
   baseline:
     label: Encoder-decoder
     model: encoder_decoder
-    tune: {penalty: &bonuses [0, 0.3, 0.6, 0.9]}
+    args: {asr_beam_size: 16}
+    tune: {asr_penalty: &bonuses [0, 0.5, 1, 1.5], penalty: *bonuses}
   beams:
     label: Multi-decoder
     model: multi_decoder
     args: {asr_ctc_weight: 0}
     grid: {asr_beam_size: [1, 4, 8, 16]}
-    tune: {penalty: *bonuses}
+    tune: {asr_penalty: *bonuses, penalty: *bonuses}
   ctc:
     label: + CTC
     model: multi_decoder
     args: {asr_beam_size: 16}
-    tune: {asr_ctc_weight: &ctc_weights [0.3, 0.5, 0.7], penalty: *bonuses}
+    tune:
+      asr_ctc_weight: &ctc_weights [0.3, 0.5]
+      asr_penalty: *bonuses
+      penalty: *bonuses
   ngram:
     label: + CTC + n-gram
     model: multi_decoder
@@ -49,7 +53,7 @@ systems:
     tune:
       asr_ctc_weight: *ctc_weights
       asr_ngram_weight: &lm_weights [0.1, 0.2, 0.4]
-      asr_penalty: &asr_bonuses [0, 0.5, 1]
+      asr_penalty: *bonuses
       penalty: *bonuses
   word_ngram:
     label: + CTC + word n-gram
@@ -59,7 +63,7 @@ systems:
     tune:
       asr_ctc_weight: *ctc_weights
       asr_ngram_weight: *lm_weights
-      asr_penalty: *asr_bonuses
+      asr_penalty: *bonuses
       penalty: *bonuses
   neural_lm:
     label: + CTC + neural LM
@@ -69,7 +73,7 @@ systems:
     tune:
       asr_ctc_weight: *ctc_weights
       asr_lm_weight: *lm_weights
-      asr_penalty: *asr_bonuses
+      asr_penalty: *bonuses
       penalty: *bonuses
   fast_md:
     label: Fast-MD (greedy CTC)
