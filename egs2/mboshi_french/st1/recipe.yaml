@@ -10,8 +10,6 @@ tgt_nbpe: 1000
 st_config: conf/train_multi_decoder.yaml
 lm_config: conf/train_lm.yaml
 inference_config: ../../../conf/decode.yaml
-# A hundred validation clips hold few 4-grams, so tuning goes by the steadier character metrics.
-tune_metric: chrf
 asr_tune_metric: cer
 
 ngrams:
