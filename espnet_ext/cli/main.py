@@ -30,6 +30,7 @@ _CONSOLE = _Console()
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         logging.getLogger().addHandler(_CONSOLE)
+        logging.captureWarnings(True)  # libraries' warnings belong in the step's log too
         logging.getLogger("espnet_ext").setLevel(logging.INFO)
         try:
             return super().invoke(ctx)
