@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from espnet_ext.config.decoding import Decoding, for_recogniser
-from espnet_ext.config.reading import read_yaml, split_options, validate
+from espnet_ext.config.decoding import Decoding, for_recogniser, read_decoding_config
+from espnet_ext.config.reading import split_options, validate
 from espnet_ext.config.run import available_cores
 from espnet_ext.errors import UserError
 
@@ -86,8 +86,7 @@ def decode(
 
 
 def _settings(config: Path | None, options: list[str], task: str, gold: bool) -> Decoding:
-    written = {} if config is None else read_yaml(config)
-    validate(Decoding, written, config or "")
+    written = {} if config is None else read_decoding_config(config)
     given: dict[str, Any] = {"intermediates": "gold"} if gold else {}
     given |= {key: None if value == "none" else value for key, value in split_options(options)}
     if task == "asr":

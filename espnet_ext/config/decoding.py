@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from espnet_ext.config.reading import Strict
+from espnet_ext.config.reading import Strict, read_yaml, validate
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Beam = Annotated[int, Field(ge=1, le=1000)]
@@ -94,6 +94,13 @@ BATCHING_KEYS = ("batch_size", "batch_duration")
 """These change the speed and not the result."""
 FILE_KEYS = tuple(key for key in Decoding.model_fields if key.endswith(("_file", "_config")))
 TWINS = dict(zip(TRANSLATION_KEYS, TRANSCRIPTION_KEYS, strict=True))
+
+
+def read_decoding_config(path: Path) -> dict[str, Any]:
+    """The settings as written, checked while a fault can still be given its line."""
+    written = read_yaml(path)
+    validate(Decoding, written, path)
+    return written
 
 
 def for_recogniser[T](values: Mapping[str, T], shared: bool = False) -> dict[str, T]:

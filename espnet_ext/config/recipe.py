@@ -5,15 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from espnet_ext.config.conventions import Side, hertz
 from espnet_ext.config.reading import Strict
 
 
 def _split(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
-
-
-def _hertz(value: Any) -> Any:
-    return value.replace("k", "000") if isinstance(value, str) else value
 
 
 type Words[T] = Annotated[list[T], BeforeValidator(_split)]
@@ -23,7 +20,6 @@ Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=80)]
 Case = Literal["tc", "lc", "lc.rm"]
 TokenType = Literal["bpe", "char", "word"]
 BpeMode = Literal["unigram", "bpe"]
-Side = Literal["src", "tgt"]
 Metric = Literal["bleu", "chrf", "ter", "wer", "cer"]
 Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
@@ -82,7 +78,7 @@ class Recipe(Strict):
     test_sets: Annotated[Words[Name], Field(min_length=1)] = ["test"]
 
     speed_perturb_factors: Words[Annotated[float, Field(ge=0.5, le=2)]] = []
-    fs: Annotated[int, BeforeValidator(_hertz), Field(ge=4000, le=192000)] = 16000
+    fs: Annotated[int, BeforeValidator(hertz), Field(ge=4000, le=192000)] = 16000
     audio_format: Literal["wav", "flac"] = "wav"
     min_wav_duration: NonNegativeFloat = 0.1
     max_wav_duration: PositiveFloat = 20.0

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from espnet_ext.config.conventions import TEXT_FILES, Side
 from espnet_ext.data.audio import Clip, Recording
 from espnet_ext.data.normalize import CASES, normalize
 from espnet_ext.data.tables import Row, read_rows, read_sentences, require_ids, write_table
 from espnet_ext.errors import UserError
 
-_PLAIN_TEXT = {"src": "src_text", "tgt": "text"}
 _CHANNELS = {"A": 0, "B": 1}
 
 
@@ -20,13 +20,13 @@ class DataDir:
     texts: dict[str, dict[str, str]] = field(default_factory=dict)
     """file name -> utterance -> sentence"""
 
-    def side(self, side: str, lang: str, case: str) -> list[dict[str, str]]:
+    def side(self, side: Side, lang: str, case: str) -> list[dict[str, str]]:
         """Return one side's sentences in `case`, for each reference; no list if it has none.
 
         A file in that very case is taken as it is. Otherwise the nearest richer case is converted.
         """
         richer = CASES[CASES.index(case) :: -1]
-        for name in [*(f"text.{given}.{lang}" for given in richer), _PLAIN_TEXT[side]]:
+        for name in [*(f"text.{given}.{lang}" for given in richer), TEXT_FILES[side]]:
             numbered = [f"{name}.{n}" for n in range(10) if f"{name}.{n}" in self.texts]
             if name in self.texts and f"{name}.0" not in numbered:
                 numbered.insert(0, name)

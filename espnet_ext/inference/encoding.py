@@ -29,8 +29,8 @@ class SpeechEncoder:
     def __init__(self, model: Any, device: str) -> None:
         self._model, self._device = model, torch.device(device)
         parts = ("preencoder", "encoder", "hier_encoder", "postencoder")
-        batches = all(ignores_padding(getattr(model, part, None)) for part in parts)
-        self._group_samples = _GROUP_SAMPLES[self._device.type] if batches else 0
+        can_batch = all(ignores_padding(getattr(model, part, None)) for part in parts)
+        self._group_samples = _GROUP_SAMPLES[self._device.type] if can_batch else 0
 
     def __call__(self, clips: Sequence[Samples]) -> tuple[Memory, Memory]:
         """Return the states for recognition and those for translation."""

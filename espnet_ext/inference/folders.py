@@ -8,10 +8,18 @@ from typing import Any
 
 import yaml
 
+from espnet_ext.config.conventions import WEIGHTS
 from espnet_ext.errors import UserError
 from espnet_ext.files import read_text
 
-_WEIGHTS = ("model.pth", "valid.acc.ave.pth", "*.ave.pth", "*.ave_*best.pth", "*.best.pth", "*.pth")
+_WEIGHT_PATTERNS = (
+    WEIGHTS,
+    "valid.acc.ave.pth",
+    "*.ave.pth",
+    "*.ave_*best.pth",
+    "*.best.pth",
+    "*.pth",
+)
 
 log = logging.getLogger(__name__)
 
@@ -64,13 +72,13 @@ def locate(path: Path, config: Path | None = None) -> ModelFiles:
 
 
 def _find_weights(folder: Path) -> Path:
-    for pattern in _WEIGHTS:
+    for pattern in _WEIGHT_PATTERNS:
         found = sorted(path for path in folder.glob(pattern) if path.is_file())
         if len(found) > 1:
             names = ", ".join(path.name for path in found)
             raise UserError(f"{folder} has several weights ({names}). Give the path of one.")
         if found:
-            if pattern != _WEIGHTS[0]:
+            if pattern != WEIGHTS:
                 log.info("Using the weights %s.", found[0])
             return found[0]
     raise UserError(f"{folder} has no weights (*.pth). Has its training finished?")

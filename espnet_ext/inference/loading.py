@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from espnet_ext.config.conventions import hertz
 from espnet_ext.data.tokens import Tokenizer
 from espnet_ext.errors import UserError
 from espnet_ext.inference.folders import ModelFiles
@@ -20,7 +21,7 @@ class Trained:
 
     @property
     def rate(self) -> int:
-        return int(str(self.files.config["frontend_conf"].get("fs", 16000)).replace("k", "000"))
+        return int(hertz(self.files.config["frontend_conf"].get("fs", 16000)))
 
     def tokenizer(self, prefix: str = "") -> Tokenizer:
         """The prefix ``src_`` picks the source side of an ST model."""

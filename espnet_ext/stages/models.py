@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from espnet_ext.config.recipe import Side
+from espnet_ext.config.conventions import Side, hertz
 from espnet_ext.errors import UserError
 from espnet_ext.stages.experiment import Experiment
 from espnet_ext.stages.training import with_defaults
@@ -27,7 +27,7 @@ def config(exp: Experiment, name: str) -> tuple[dict[str, Any], str]:
     frontend = settings.get("frontend_conf") or {}
     if not isinstance(frontend, dict):
         raise UserError(f"{place}: frontend_conf must hold lines of 'key: value'.")
-    if str(frontend.get("fs", exp.recipe.fs)).replace("k", "000") != str(exp.recipe.fs):
+    if str(hertz(frontend.get("fs", exp.recipe.fs))) != str(exp.recipe.fs):
         raise UserError(f"{place}: frontend_conf's fs is not the recipe's. Set fs in recipe.yaml.")
     return settings | {"frontend_conf": frontend | {"fs": exp.recipe.fs}}, place
 

@@ -4,7 +4,7 @@ import logging
 from functools import cache
 from pathlib import Path
 
-from espnet_ext.config.recipe import Side
+from espnet_ext.config.conventions import Side
 from espnet_ext.corpora.download import download
 from espnet_ext.data.audio import check_clips
 from espnet_ext.data.datadir import DataDir, read_datadir
@@ -63,6 +63,11 @@ def data(exp: Experiment, name: str) -> DataDir:
 def references(exp: Experiment, name: str, side: Side) -> list[dict[str, str]]:
     """A set's transcripts or translations in the recipe's case, if it has any."""
     return data(exp, name).side(side, **text_settings(exp, side))
+
+
+def ordered_references(exp: Experiment, name: str, side: Side) -> list[list[str]]:
+    """The same as lists, sorted by id, for scoring."""
+    return [[texts[key] for key in sorted(texts)] for texts in references(exp, name, side)]
 
 
 def sentences(exp: Experiment, name: str, side: Side) -> dict[str, str]:

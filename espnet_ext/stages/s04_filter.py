@@ -5,15 +5,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from espnet_ext.config.recipe import Side
+from espnet_ext.config.conventions import TEXT_FILES
 from espnet_ext.data.datadir import DataDir, read_datadir
 from espnet_ext.data.tables import read_sentences, write_table
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages import s01_data, s03_audio
 from espnet_ext.stages.experiment import Experiment
-
-TEXT_FILES: dict[Side, str] = {"src": "src_text", "tgt": "text"}
 
 log = logging.getLogger(__name__)
 

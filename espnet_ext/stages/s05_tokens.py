@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from espnet_ext.config.recipe import Side
+from espnet_ext.config.conventions import Side
 from espnet_ext.data.tokens import BPE_MODEL, TOKEN_LIST, Tokenizer, train_tokenizer
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages import s01_data

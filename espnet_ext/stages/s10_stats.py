@@ -5,7 +5,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from espnet_ext.config.recipe import Side
+from espnet_ext.config.conventions import TEXT_FILES, Side
 from espnet_ext.data.datadir import read_clips
 from espnet_ext.data.tables import read_sentences, some, write_table
 from espnet_ext.pipeline.step import Step
@@ -35,7 +35,7 @@ def step(exp: Experiment, name: str) -> Step:
             write_table(out / part / "speech_shape", counts)
             for key, side in texts.items():
                 tokenizer = s05_tokens.tokenizer(exp, side)
-                sentences = read_sentences(data.folder / s04_filter.TEXT_FILES[side])
+                sentences = read_sentences(data.folder / TEXT_FILES[side])
                 shapes = {utterance: tokenizer.shape(text) for utterance, text in sentences.items()}
                 write_table(out / part / f"{key}_shape", shapes)
         if config["normalize"] == "global_mvn":
@@ -73,7 +73,7 @@ def report_unalignable(exp: Experiment, name: str, out: Path) -> None:
         if getattr(model, head, None) is None:
             continue
         tokenizer, faults = s05_tokens.tokenizer(exp, side), {}
-        for key, text in read_sentences(data / s04_filter.TEXT_FILES[side]).items():
+        for key, text in read_sentences(data / TEXT_FILES[side]).items():
             tokens = tokenizer.encode(text)
             needed = len(tokens) + sum(a == b for a, b in pairwise(tokens))  # a blank parts twins
             if needed > frames(counts[key]):

@@ -5,11 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from espnet_ext.config.conventions import TEXT_FILES, WEIGHTS
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import models, s04_filter, s05_tokens, s10_stats
+from espnet_ext.stages import models, s05_tokens, s10_stats
 from espnet_ext.stages.experiment import Experiment
-from espnet_ext.stages.training import WEIGHTS, training_step
+from espnet_ext.stages.training import training_step
 
 
 @cache
@@ -27,7 +28,7 @@ def step(exp: Experiment, name: str) -> Step:
             settings[f"{part}_data_path_and_name_and_type"] = [
                 (str(data.folder / "wav.scp"), "speech", "sound"),
                 *(
-                    (str(data.folder / s04_filter.TEXT_FILES[side]), key, "text")
+                    (str(data.folder / TEXT_FILES[side]), key, "text")
                     for key, side in texts.items()
                 ),
             ]

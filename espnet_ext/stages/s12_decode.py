@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from espnet_ext.config.conventions import Side
 from espnet_ext.config.decoding import FILE_KEYS, TRANSCRIPTION_KEYS
-from espnet_ext.config.recipe import Grid, Side
+from espnet_ext.config.recipe import Grid
 from espnet_ext.data.audio import check_clips
 from espnet_ext.data.datadir import read_clips
 from espnet_ext.files import write_text
@@ -55,12 +56,10 @@ def tuning_step(exp: Experiment, variant: Variant) -> Step:
             if not grid:
                 continue
             metric, results = metrics[side], []
-            references = s01_data.references(exp, recipe.valid_set, side)
-            keys = sorted(references[0])
-            refs = [[reference[key] for key in keys] for reference in references]
+            refs = s01_data.ordered_references(exp, recipe.valid_set, side)
             for point in progress(list(points(grid)), f"tuning on {metric}", unit="try"):
                 decoded = _decode(exp, variant, recipe.valid_set, best | point, side == "tgt")
-                hyps = [decoded.best(side)[key] for key in keys]
+                hyps = [text for _, text in sorted(decoded.best(side).items())]
                 value = score(hyps, refs, [metric], recipe.bleu_tokenize).values[metric]
                 results.append((value if side == "src" else -value, point))
                 trials.append(best | point | {metric: value})

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from espnet_ext.config import recipe as schema
-from espnet_ext.config.recipe import Side
+from espnet_ext.config.conventions import TEXT_FILES, Side
 from espnet_ext.data.tables import read_sentences
 from espnet_ext.files import write_text
 from espnet_ext.pipeline.step import Step
@@ -31,7 +31,10 @@ def score_step(exp: Experiment, variant: Variant, name: str) -> Step:
 
         report: dict[str, dict] = {"values": {}, "signatures": {}}
         for side, metrics in _METRICS.items():
-            hyps, refs = _hypotheses(exp, variant, name, side), _references(exp, name, side)
+            hyps, refs = (
+                _hypotheses(exp, variant, name, side),
+                s01_data.ordered_references(exp, name, side),
+            )
             if hyps and refs:
                 scores = asdict(score(hyps, refs, metrics, tokenize))
                 report = {key: values | scores[key] for key, values in report.items()}
@@ -72,16 +75,12 @@ def table_step(exp: Experiment, name: str, table: schema.Table) -> Step:
 
 
 def _hypotheses(exp: Experiment, variant: Variant, name: str, side: Side) -> list[str]:
-    path = s12_decode.step(exp, variant, name).folder / ("src_text" if side == "src" else "text")
+    path = s12_decode.step(exp, variant, name).folder / TEXT_FILES[side]
     is_asr = exp.recipe.models[variant.system.model].task == "asr"
     if not path.exists() or (is_asr and side == "tgt"):
         return []
     sentences = read_sentences(path)
     return [sentences[key] for key in sorted(s01_data.data(exp, name).clips)]
-
-
-def _references(exp: Experiment, name: str, side: Side) -> list[list[str]]:
-    return [[texts[key] for key in sorted(texts)] for texts in s01_data.references(exp, name, side)]
 
 
 def _columns(exp: Experiment, table: schema.Table) -> list[Column]:
@@ -105,7 +104,10 @@ def _row(exp: Experiment, table: schema.Table, variant: Variant) -> Row:
         values[column] = scores[metric]
         side: Side = "src" if metric in _METRICS["src"] else "tgt"
         if baseline is not variant and (theirs := _hypotheses(exp, baseline, name, side)):
-            ours, refs = _hypotheses(exp, variant, name, side), _references(exp, name, side)
+            ours, refs = (
+                _hypotheses(exp, variant, name, side),
+                s01_data.ordered_references(exp, name, side),
+            )
             (p_values[column],) = paired_bootstrap(
                 theirs, [ours], refs, metric, exp.recipe.bleu_tokenize
             )
@@ -160,7 +162,7 @@ def _examples(exp: Experiment, variant: Variant) -> Iterator[str]:
     texts = {
         "transcript": _hypotheses(exp, variant, name, "src"),
         "translation": _hypotheses(exp, variant, name, "tgt"),
-        "reference": next(iter(_references(exp, name, "tgt")), []),
+        "reference": next(iter(s01_data.ordered_references(exp, name, "tgt")), []),
     }
     keys = sorted(s01_data.data(exp, name).clips)
     yield f"From '{variant.label}' on {name}:"

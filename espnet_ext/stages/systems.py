@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from espnet_ext.config.conventions import WEIGHTS
 from espnet_ext.config.decoding import (
     BATCHING_KEYS,
     FILE_KEYS,
     Decoding,
     for_recogniser,
+    read_decoding_config,
 )
-from espnet_ext.config.reading import parse_args, place_of, read_yaml, validate
+from espnet_ext.config.reading import parse_args, place_of, validate
 from espnet_ext.config.recipe import Grid, System
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages import s07_lm, s09_ngram
 from espnet_ext.stages.experiment import Experiment
-from espnet_ext.stages.training import WEIGHTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +85,8 @@ def variants(exp: Experiment, name: str) -> list[Variant]:
 
 @cache
 def _shared_settings(exp: Experiment, is_asr: bool) -> dict[str, Any]:
-    written = {}
-    if exp.recipe.inference_config is not None:
-        path = (exp.folder / exp.recipe.inference_config).resolve()
-        written = read_yaml(path)
-        validate(Decoding, written, path)
+    config = exp.recipe.inference_config
+    written = {} if config is None else read_decoding_config((exp.folder / config).resolve())
     given = parse_args(exp.options.inference_args)
     validate(Decoding, given, "--inference_args")
     if is_asr:

@@ -9,8 +9,6 @@ from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages.experiment import Experiment
 
-WEIGHTS = "model.pth"
-
 # These change how a run is watched or fed, and not its result, so they stay out of its key.
 _UNKEYED = {
     "num_workers", "max_cache_size", "valid_max_cache_size", "max_cache_fd", "log_level",

@@ -13,13 +13,13 @@ from espnet2.train.reporter import Reporter, aggregate
 from espnet2.train.trainer import Trainer
 from torch import nn
 
+from espnet_ext.config.conventions import WEIGHTS
 from espnet_ext.errors import UserError
 from espnet_ext.files import atomic
 from espnet_ext.progress import progress
 
 CHECKPOINT = "checkpoint.pth"
 PREVIOUS = "checkpoint.previous.pth"
-WEIGHTS = "model.pth"
 
 log = logging.getLogger(__name__)
 
