@@ -9,6 +9,7 @@ import soundfile
 import tones
 
 from espnet_ext.corpora import mboshi_french
+from espnet_ext.corpora.location import Location
 from espnet_ext.data.tables import read_sentences
 
 ROOT = Path(__file__).parent.parent
@@ -38,7 +39,7 @@ def recipe(tmp_path):
 
 
 def test_the_splits_are_disjoint_and_the_french_is_natural(corpus):
-    sets = {name: mboshi_french.read(corpus, name, False) for name in ("train", "valid", "dev")}
+    sets = {name: mboshi_french.read(Location(corpus), name) for name in ("train", "valid", "dev")}
     assert list(sets["valid"].clips) == ["kouarata_train_00", "kouarata_train_46"]
     assert len(sets["train"].clips.keys() - sets["valid"].clips.keys()) == 46
     assert set(sets["dev"].side("tgt", "fr", "lc.rm")[0].values()) == {"l'homme là-bas"}

@@ -128,7 +128,7 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean():
     ids=lambda path: str(path.relative_to(ROOT)),
 )
 def test_every_shipped_config_takes_a_training_step(path):
-    task = {"train_lm": "lm", "train_asr": "asr"}.get(path.stem, "st")
+    task = next((task for task in ("lm", "asr", "mt") if task in path.stem.split("_")), "st")
     config = read_yaml(path)
     training.check(task, config, str(path))
     with pytest.raises(UserError, match="lr_"):

@@ -48,6 +48,33 @@ MULTI_DECODER = ENCODER_DECODER | {
     "decoder": "transformer_md",
     "decoder_conf": LAYER | {"use_speech_attn": True},
 }
+TRANSFORMER_MT = TRAINING | {
+    "frontend_conf": {"embed_dim": 32, "positional_dropout_rate": 0.0},
+    "encoder": "transformer",
+    "encoder_conf": ENCODER,
+    "decoder": "transformer",
+    "decoder_conf": LAYER,
+    "model_conf": {"lsm_weight": 0.1, "share_decoder_input_output_embed": True},
+}
+MT = {
+    "transformer": TRANSFORMER_MT,
+    "bilstm": TRANSFORMER_MT
+    | {
+        "frontend_conf": {"embed_dim": 32},
+        "encoder": "bilstm",
+        "encoder_conf": {"num_layers": 2, "dropout_rate": 0.0},
+        "decoder": "lstm",
+        "decoder_conf": {"num_layers": 2, "dropout_rate": 0.0},
+    },
+    "convs2s": TRANSFORMER_MT
+    | {
+        "frontend_conf": {"embed_dim": 32},
+        "encoder": "convs2s",
+        "encoder_conf": {"layers": [[2, 24, 3], [1, 32, 5]], "dropout_rate": 0.0},
+        "decoder": "convs2s",
+        "decoder_conf": {"layers": [[2, 24, 3], [1, 32, 5], [1, 16, 1]], "dropout_rate": 0.0},
+    },
+}
 RECIPE = {
     "corpus": "corpus",
     "src_lang": "xx",
@@ -95,6 +122,24 @@ def write_set(folder, texts):
     write_clips(folder, {key: speak(text, seed) for seed, (key, text) in enumerate(texts.items())})
     for name, convert in (("text.tc.xx", str), ("text.tc.en", translate)):
         (folder / name).write_text("".join(f"{k} {convert(t)}\n" for k, t in texts.items()))
+    return folder
+
+
+def write_text_set(folder, texts):
+    """No audio. The shipped ASR output hears `si` for `sí`, and nothing in each tenth line."""
+    folder.mkdir(parents=True)
+    heard = ["" if n % 10 == 3 else text.replace("sí", "si") for n, text in enumerate(texts)]
+    files = {"text.tc.xx": texts, "text.tc.en": map(translate, texts), "asr_text": heard}
+    for name, lines in files.items():
+        (folder / name).write_text("".join(f"u{n:03d} {line}\n" for n, line in enumerate(lines)))
+
+
+def write_text_recipe(folder, train=40, **changes):
+    for seed, (name, count) in enumerate({"train": train, "valid": 10, "test": 30}.items()):
+        write_text_set(folder / "corpus" / name, sentences(count, seed))
+    write_yaml(folder / "mt.yaml", TRANSFORMER_MT)
+    plain = {"models": {"mt": {"task": "mt"}}, "systems": {"mt": {"model": "mt"}}}
+    write_yaml(folder / "recipe.yaml", RECIPE | {"mt_config": "mt.yaml"} | plain | changes)
     return folder
 
 

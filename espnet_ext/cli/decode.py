@@ -1,15 +1,26 @@
 """``espnet-ext decode``."""
 
 import logging
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import click
 
-from espnet_ext.config.decoding import Decoding, for_recogniser, read_decoding_config
+from espnet_ext.config.conventions import TEXT_FILES
+from espnet_ext.config.decoding import (
+    FIRST_PASS_KEYS,
+    Decoding,
+    for_recogniser,
+    only,
+    read_decoding_config,
+)
 from espnet_ext.config.reading import split_options, validate
 from espnet_ext.config.run import available_cores
 from espnet_ext.errors import UserError
+from espnet_ext.inference import cascade
+from espnet_ext.inference.folders import ModelFiles, locate
+from espnet_ext.inference.results import Decoded
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +41,7 @@ log = logging.getLogger(__name__)
     type=Path,
     help="'id text' lines to translate from, in place of searched transcripts.",
 )
+@click.option("--mt_model", type=Path, help="Makes a cascade: it translates MODEL's transcripts.")
 @click.option("--ngpu", type=click.IntRange(0, 1), default=0, help="1 decodes on the GPU.")
 @click.option(
     "--nj", type=click.IntRange(1), default=available_cores, help="CPU cores to use [all]."
@@ -41,6 +53,7 @@ def decode(
     words: tuple[str, ...],
     inference_config: Path | None,
     transcripts: Path | None,
+    mt_model: Path | None,
     ngpu: int,
     nj: int,
     allow_pipes: bool,
@@ -48,23 +61,65 @@ def decode(
     """Decode a Kaldi data directory.
 
     MODEL is an experiment folder, or a stock ESPnet folder with config.yaml and weights.
+    An MT model reads the directory's transcripts, or a file of 'id text' lines in its place.
     OUT_DIR gets text, src_text and timing.json.
     """
-    from espnet_ext.data.audio import check_clips
-    from espnet_ext.data.datadir import read_clips
-    from espnet_ext.data.tables import read_sentences, require_ids
-    from espnet_ext.inference.folders import locate
-
     paths, options = _separate(words)
     if len(paths) != 3:
         raise click.UsageError("Give MODEL, DATA_DIR and OUT_DIR.")
     model, data, out = paths
-    files = locate(model)
-    decoding = _settings(inference_config, options, files.task, gold=transcripts is not None)
-    if (out / "wav.scp").exists():
+    files, second = locate(model), mt_model and locate(mt_model)
+    if second:
+        cascade.check_join(files, second)
+        if transcripts:
+            raise UserError("--transcripts leaves MODEL no work. Give the MT model as MODEL.")
+    _protect(out, [data, transcripts])
+    written = {} if inference_config is None else read_decoding_config(inference_config)
+    given = {key: None if value == "none" else value for key, value in split_options(options)}
+    running: dict[str, Any] = {"device": "cuda" if ngpu else "cpu", "jobs": nj}
+
+    if files.task == "mt":
+        decoding = _settings(only(written, "tgt"), given, idle=FIRST_PASS_KEYS)
+        decoded = _translate(files, _sentences(files, transcripts or data), decoding, out, running)
+    elif second:
+        first = _settings(only(written, "src"), only(given, "src"))
+        decoding = _settings(only(written, "tgt"), only(given, "tgt"))
+        decoded = _listen(
+            files, data, None, first, allow_pipes, out, running | {"translate": False}
+        )
+        translated = _translate(second, decoded.best("src"), decoding, out, running)
+        decoded = cascade.joined(decoded, translated)
+    else:
+        if files.task == "asr":
+            written, given = for_recogniser(written, shared=True), for_recogniser(given)
+        decoding = _settings(written, ({"intermediates": "gold"} if transcripts else {}) | given)
+        decoded = _listen(files, data, transcripts, decoding, allow_pipes, out, running)
+    decoded.write(out)
+
+
+def _protect(out: Path, inputs: list[Path | None]) -> None:
+    from espnet_ext.data.datadir import text_files
+
+    overwritten = (out / TEXT_FILES["tgt"]).resolve()
+    is_data = (out / "wav.scp").exists() or (text_files(out) and not (out / "timing.json").exists())
+    if is_data or any(path and path.resolve() in (out.resolve(), overwritten) for path in inputs):
         raise UserError(
             f"{out} is a data directory, and would lose its text. Name another OUT_DIR."
         )
+
+
+def _listen(
+    model: ModelFiles,
+    data: Path,
+    transcripts: Path | None,
+    decoding: Decoding,
+    allow_pipes: bool,
+    out: Path,
+    running: dict[str, Any],
+) -> Decoded:
+    from espnet_ext.data.audio import check_clips
+    from espnet_ext.data.datadir import read_clips
+    from espnet_ext.data.tables import read_sentences, require_ids
 
     clips = read_clips(data, allow_pipes)
     given = None
@@ -77,23 +132,47 @@ def decode(
     durations = check_clips(clips)
     out.mkdir(parents=True, exist_ok=True)
 
-    from espnet_ext.inference import decoding as inference
+    from espnet_ext.inference.decoding import decode
 
-    device = "cuda" if ngpu else "cpu"
-    inference.decode(
-        files, clips, decoding, transcripts=given, durations=durations, device=device, jobs=nj
-    ).write(out)
+    return decode(model, clips, decoding, transcripts=given, durations=durations, **running)
 
 
-def _settings(config: Path | None, options: list[str], task: str, gold: bool) -> Decoding:
-    written = {} if config is None else read_decoding_config(config)
-    given: dict[str, Any] = {"intermediates": "gold"} if gold else {}
-    given |= {key: None if value == "none" else value for key, value in split_options(options)}
-    if task == "asr":
-        written, given = for_recogniser(written, shared=True), for_recogniser(given)
+def _sentences(model: ModelFiles, path: Path) -> dict[str, str]:
+    """An MT model's input, in the case that it was trained on."""
+    from espnet_ext.data.datadir import read_texts
+    from espnet_ext.data.normalize import normalize
+    from espnet_ext.data.tables import read_sentences
+
+    lang, case = model.source or ("<lang>", "tc")
+    if path.is_dir():
+        if sides := read_texts(path).side("src", lang, case):
+            return sides[0]
+        raise UserError(
+            f"{path} has no src_text or text.{case}.{lang}. Give the file in place of DATA_DIR."
+        )
+    if sentences := read_sentences(path):
+        return {key: normalize(text, case) for key, text in sentences.items()}
+    raise UserError(f"{path}: there is nothing to translate. Write 'id text' lines.")
+
+
+def _translate(
+    model: ModelFiles, texts: dict[str, str], decoding: Decoding, out: Path, running: dict[str, Any]
+) -> Decoded:
+    out.mkdir(parents=True, exist_ok=True)
+
+    from espnet_ext.inference.text import translate_texts
+
+    return translate_texts(model, texts, decoding, **running)
+
+
+def _settings(
+    written: dict[str, Any], given: dict[str, Any], idle: Collection[str] = ()
+) -> Decoding:
     decoding = validate(Decoding, written | given, "Command line")
-    if idle := sorted(given.keys() & decoding.idle_keys()):
-        log.warning("No effect, without that LM or a search for transcripts: %s.", ", ".join(idle))
+    if unused := sorted(given.keys() & {*idle, *decoding.idle_keys()}):
+        log.warning(
+            "No effect, without that LM or a search for transcripts: %s.", ", ".join(unused)
+        )
     return decoding
 
 

@@ -17,7 +17,7 @@ class _RunCommand(click.Command):
             fields = Options.model_fields.items()
             formatter.write_dl([(f"--{key}", field.description or "") for key, field in fields])
         with formatter.section("Options that replace a setting of recipe.yaml"):
-            formatter.write_text(" ".join(f"--{key}" for key in recipe_keys()))
+            formatter.write_text(" ".join(f"--{key}" for key in [*recipe_keys(), "corpus.PART"]))
 
 
 @click.command(

@@ -5,7 +5,14 @@ from typing import Any, Literal
 Side = Literal["src", "tgt"]
 
 TEXT_FILES: dict[Side, str] = {"src": "src_text", "tgt": "text"}
+ASR_TEXT = "asr_text"
+"""In a data directory, ASR output that came with the corpus."""
+TEACHER_TEXT = "teacher_text"
+"""In a training batch, the true transcript in the tokens of a word-level teacher."""
 WEIGHTS = "model.pth"
+STAMP = "stamp.json"
+MAX_TEXT_LENGTH = 1000
+"""In characters: the longest sentence that an MT model trains on, or translates whole."""
 
 
 def hertz(rate: Any) -> Any:

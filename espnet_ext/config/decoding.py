@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from espnet_ext.config.conventions import Side
 from espnet_ext.config.reading import Strict, read_yaml, validate
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -90,6 +91,7 @@ TRANSCRIPTION_KEYS = tuple(
     f"asr_{name}" if f"asr_{name}" in Decoding.model_fields else f"src_{name}"
     for name in TRANSLATION_KEYS
 )
+FIRST_PASS_KEYS = (*TRANSCRIPTION_KEYS, "intermediates", "max_clip_duration", "batch_duration")
 BATCHING_KEYS = ("batch_size", "batch_duration")
 """These change the speed and not the result."""
 FILE_KEYS = tuple(key for key in Decoding.model_fields if key.endswith(("_file", "_config")))
@@ -101,6 +103,12 @@ def read_decoding_config(path: Path) -> dict[str, Any]:
     written = read_yaml(path)
     validate(Decoding, written, path)
     return written
+
+
+def only[T](values: Mapping[str, T], side: Side) -> dict[str, T]:
+    """The settings for one half of a cascade."""
+    other = TRANSLATION_KEYS if side == "src" else FIRST_PASS_KEYS
+    return {key: value for key, value in values.items() if key not in other}
 
 
 def for_recogniser[T](values: Mapping[str, T], shared: bool = False) -> dict[str, T]:

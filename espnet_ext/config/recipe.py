@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from espnet_ext.config.conventions import Side, hertz
 from espnet_ext.config.reading import Strict
@@ -24,21 +31,54 @@ Metric = Literal["bleu", "chrf", "ter", "wer", "cer"]
 Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
 
-class Model(Strict):
-    task: Literal["st", "asr"] = "st"
+GOLD, SHIPPED = "gold", "asr"
+"""The sources that need no system: the transcripts, and ASR output that came with the corpus."""
+
+
+class Trainable(Strict):
+    setup: Name | None = None
+
+
+class Model(Trainable):
+    task: Literal["st", "asr", "mt"] = "st"
     config: Path | None = None
     args: dict[str, Any] = {}
     init: Name | None = None
+    source: Name = GOLD
+    teacher: Name | None = None
+    kd_level: Literal["sequence", "word"] = "sequence"
+    kd_temperature: PositiveFloat = 1.0
+    kd_weight: Annotated[float, Field(gt=0, le=1)] = 1.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_source_means_text(cls, values: Any) -> Any:
+        return (
+            {"task": "mt"} | values if isinstance(values, dict) and "source" in values else values
+        )
+
+    @model_validator(mode="after")
+    def _no_idle_keys(self) -> "Model":
+        given = self.model_fields_set
+        if "source" in given and self.task != "mt":
+            raise ValueError("only an MT model has a source. Remove it, or write 'task: mt'")
+        if self.teacher and self.task == "asr":
+            raise ValueError("a recogniser cannot learn from an MT teacher. Remove the teacher")
+        if "kd_level" in given and not self.teacher:
+            raise ValueError("kd_level needs a teacher")
+        if given & {"kd_temperature", "kd_weight"} and self.kd_level != "word":
+            raise ValueError("kd_temperature and kd_weight need 'kd_level: word'")
+        return self
 
 
-class NeuralLm(Strict):
+class NeuralLm(Trainable):
     side: Side = "src"
     text: list[Path] = []
     config: Path | None = None
     args: dict[str, Any] = {}
 
 
-class Ngram(Strict):
+class Ngram(Trainable):
     side: Side = "src"
     text: list[Path] = []
     order: Annotated[int, Field(ge=2, le=6)] = 4
@@ -52,6 +92,8 @@ class System(Strict):
     args: dict[str, Any] = {}
     grid: Grid = {}
     tune: Grid = {}
+    source: Name | None = None
+    folds: Annotated[int, Field(ge=2, le=20)] | None = None
 
 
 class Table(Strict):
@@ -62,6 +104,10 @@ class Table(Strict):
     published: dict[str, dict[Name, dict[Metric, float]]] = {}
     """label -> test set -> metric -> figure"""
     notes: list[str] = []
+    test_sets: list[Name] = []
+    sources: dict[Name, str] = {}
+    """What the MT systems read -> the heading of its columns"""
+    on_request: bool = False
 
 
 class Recipe(Strict):
@@ -69,6 +115,7 @@ class Recipe(Strict):
 
     corpus_type: Name = "kaldi"
     corpus: Path | None = None
+    corpus_parts: dict[Name, Path] = {}
     src_lang: Name
     tgt_lang: Name
     src_case: Case = "lc.rm"
@@ -93,17 +140,28 @@ class Recipe(Strict):
 
     st_config: Path | None = None
     asr_config: Path | None = None
+    mt_config: Path | None = None
     lm_config: Path | None = None
     inference_config: Path | None = None
     bleu_tokenize: Literal["13a", "intl", "char", "zh", "none"] = "13a"
     tune_metric: Literal["bleu", "chrf"] = "bleu"
     asr_tune_metric: Literal["wer", "cer"] = "wer"
 
+    setups: dict[Name, dict[str, Any]] = {}
     neural_lms: dict[Name, NeuralLm] = {}
     ngrams: dict[Name, Ngram] = {}
     models: dict[Name, Model]
     systems: dict[Name, System]
     tables: dict[Name, Table] = {}
+
+    def teaching(self, teacher: str) -> System:
+        """A teacher is a system, or else a model with the common decoding settings."""
+        return self.systems.get(teacher) or System(model=teacher)
+
+    def transcriber(self, source: str | None) -> System | None:
+        """The speech system that a source names, unless it is one of the corpus's files."""
+        system = None if source is None or source == GOLD else self.systems.get(source)
+        return system if system and self.models[system.model].task != "mt" else None
 
     def of_side(self, side: Side, setting: str) -> Any:
         return getattr(self, f"{side}_{setting}")

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from espnet_ext.config.links import check_links
 from espnet_ext.config.reading import (
     Strict,
-    place_of,
     read_yaml,
     split_options,
     unknown_key,
@@ -19,8 +19,8 @@ from espnet_ext.config.recipe import Name, Recipe, Words
 from espnet_ext.errors import UserError
 
 LAST_STAGE = 13
-_PATHS = ("corpus", "st_config", "asr_config", "lm_config", "inference_config")
-_SECTIONS = ("neural_lms", "ngrams", "models", "systems", "tables")
+_PATHS = ("corpus", "st_config", "asr_config", "mt_config", "lm_config", "inference_config")
+_SECTIONS = ("corpus_parts", "setups", "neural_lms", "ngrams", "models", "systems", "tables")
 
 
 def available_cores() -> int:
@@ -43,6 +43,7 @@ class Options(Strict):
     allow_pipes: bool = Field(False, description="run the commands in a wav.scp")
     st_args: str = Field("", description="changes to each ST config: '--max_epoch 5'")
     asr_args: str = Field("", description="the same for ASR configs")
+    mt_args: str = Field("", description="the same for MT configs")
     lm_args: str = Field("", description="the same for LM configs")
     inference_args: str = Field("", description="changes to the decoding config")
 
@@ -55,6 +56,7 @@ def recipe_keys() -> list[str]:
 def load_run(folder: Path, words: Sequence[str]) -> tuple[Recipe, Options]:
     """Read a recipe and its command line. Relative paths in the result start at `folder`."""
     given: dict[str, Any] = dict(split_options(words))
+    parts = {key: given.pop(key) for key in list(given) if key.startswith("corpus.")}
     for key in given:
         if key not in Options.model_fields and key not in recipe_keys():
             cause = unknown_key(key, [*Options.model_fields, *recipe_keys()])
@@ -71,9 +73,13 @@ def load_run(folder: Path, words: Sequence[str]) -> tuple[Recipe, Options]:
 
     path = folder / "recipe.yaml"
     written = read_yaml(path)
-    validate(Recipe, written, path)
+    given["corpus_parts"] = validate(Recipe, written, path).corpus_parts | {
+        key.removeprefix("corpus."): Path(value).expanduser().absolute()
+        for key, value in parts.items()
+        if value
+    }
     recipe = validate(Recipe, written | given, "Command line")
-    _check_names(recipe, path)
+    check_links(recipe, path)
     return recipe, _checked(validate(Options, options, "Command line"), recipe)
 
 
@@ -83,7 +89,7 @@ def _checked(options: Options, recipe: Recipe) -> Options:
     tasks = {model.task for model in recipe.models.values()} | (
         {"lm"} if recipe.neural_lms else set()
     )
-    for task in ("st", "asr", "lm"):
+    for task in ("st", "asr", "mt", "lm"):
         if getattr(options, f"{task}_args") and task not in tasks:
             raise UserError(f"--{task}_args would do nothing: the recipe has no {task} model.")
     for option, known in (("table", recipe.tables), ("systems", recipe.systems)):
@@ -91,38 +97,3 @@ def _checked(options: Options, recipe: Recipe) -> Options:
             if name not in known:
                 raise UserError(f"--{option}: the recipe has no '{name}', only {', '.join(known)}.")
     return options
-
-
-def _check_names(recipe: Recipe, path: Path) -> None:
-    """Every name must lead somewhere."""
-
-    def fail(keys: Sequence[str], cause: str) -> UserError:
-        return UserError(f"{place_of(path, keys)}: {'.'.join(keys)}: {cause}.")
-
-    def require(keys: Sequence[str], name: str | None, known: Sequence[str]) -> None:
-        if name is not None and name not in known:
-            raise fail(keys, f"'{name}' is not one of: {', '.join(known) or '(none declared)'}")
-
-    lms = [*recipe.neural_lms, *recipe.ngrams]
-    trained = [*recipe.models, *lms]
-    for name in trained:
-        if trained.count(name) > 1:
-            raise UserError(f"{path}: two models are called '{name}'. Rename one.")
-    for name, model in recipe.models.items():
-        earlier = trained[: trained.index(name)]  # which also rules out a circle
-        if model.init is not None and model.init not in earlier:
-            raise fail(["models", name, "init"], f"declare the model '{model.init}' above this one")
-    for name, system in recipe.systems.items():
-        require(["systems", name, "model"], system.model, list(recipe.models))
-        for lm in system.lms:
-            require(["systems", name, "lms"], lm, lms)
-    for name, table in recipe.tables.items():
-        for row in table.systems:
-            require(["tables", name, "systems"], row, list(recipe.systems))
-        require(["tables", name, "baseline"], table.baseline, table.systems)
-        if table.baseline and recipe.systems[table.baseline].grid:
-            raise fail(["tables", name, "baseline"], "choose a system without a grid")
-    if recipe.src_lang == recipe.tgt_lang:
-        raise fail(["tgt_lang"], "it must differ from src_lang")
-    if recipe.valid_set == recipe.train_set:
-        raise fail(["valid_set"], "it must differ from train_set")

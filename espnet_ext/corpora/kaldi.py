@@ -2,23 +2,32 @@
 
 from pathlib import Path
 
-from espnet_ext.data.datadir import DataDir, read_datadir, read_recordings, text_files
+from espnet_ext.corpora.location import Location
+from espnet_ext.data.datadir import (
+    DataDir,
+    is_text_alone,
+    read_datadir,
+    read_recordings,
+    text_files,
+)
 from espnet_ext.errors import UserError
 
 URL = None
+PARTS: dict[str, str] = {}
 
 _INDEXES = ("wav.scp", "segments", "utt2spk", "utt2speed", "reco2file_and_channel")
 
 
-def files(root: Path, name: str, allow_pipes: bool) -> list[Path]:
-    folder = root / name
+def files(location: Location, name: str) -> list[Path]:
+    folder = location.root / name
     if not folder.is_dir():
         raise UserError(
             f"{folder} is not a folder. The corpus needs a Kaldi data directory for each set: "
             "<corpus>/<set>/wav.scp and its text files."
         )
     paths = [folder / index for index in _INDEXES] + text_files(folder)
-    for recording in read_recordings(folder, allow_pipes).values():
+    recordings = {} if is_text_alone(folder) else read_recordings(folder, location.allow_pipes)
+    for recording in recordings.values():
         source = recording.source
         # Of a command, the words that name files: a change in those is a change in the corpus.
         paths += (
@@ -27,5 +36,5 @@ def files(root: Path, name: str, allow_pipes: bool) -> list[Path]:
     return [path for path in paths if path.is_file()]
 
 
-def read(root: Path, name: str, allow_pipes: bool) -> DataDir:
-    return read_datadir(root / name, allow_pipes)
+def read(location: Location, name: str) -> DataDir:
+    return read_datadir(location.root / name, location.allow_pipes)

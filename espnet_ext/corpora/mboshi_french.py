@@ -9,12 +9,14 @@ import os
 import re
 from pathlib import Path
 
+from espnet_ext.corpora.location import Location
 from espnet_ext.data.audio import Clip, Recording
 from espnet_ext.data.datadir import DataDir
 from espnet_ext.errors import UserError
 from espnet_ext.files import canonical, read_text
 
 URL = "https://github.com/besacier/mboshi-french-parallel-corpus/archive/refs/heads/master.tar.gz"
+PARTS: dict[str, str] = {}
 
 _FOLDERS = {"train": "train", "valid": "train", "dev": "dev"}
 _VALID = slice(0, 4600, 46)
@@ -26,13 +28,13 @@ _TEXTS = {
 }
 
 
-def files(root: Path, name: str, allow_pipes: bool) -> list[Path]:
-    folder, keys = _clips_of(root, name)
+def files(location: Location, name: str) -> list[Path]:
+    folder, keys = _clips_of(location.root, name)
     return [folder / f"{key}{suffix}" for key in keys for suffix in (".wav", *_TEXTS.values())]
 
 
-def read(root: Path, name: str, allow_pipes: bool) -> DataDir:
-    folder, keys = _clips_of(root, name)
+def read(location: Location, name: str) -> DataDir:
+    folder, keys = _clips_of(location.root, name)
     return DataDir(
         clips={key: Clip(Recording(folder / f"{key}.wav", str(folder))) for key in keys},
         speakers={key: key.split("_")[0] for key in keys},

@@ -1,10 +1,11 @@
 """Kaldi data directories, as ESPnet's ST recipes use them."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from espnet_ext.config.conventions import TEXT_FILES, Side
+from espnet_ext.config.conventions import ASR_TEXT, TEXT_FILES, Side
 from espnet_ext.data.audio import Clip, Recording
 from espnet_ext.data.normalize import CASES, normalize
 from espnet_ext.data.tables import Row, read_rows, read_sentences, require_ids, write_table
@@ -16,9 +17,21 @@ _CHANNELS = {"A": 0, "B": 1}
 @dataclass(frozen=True)
 class DataDir:
     clips: dict[str, Clip]
+    """Empty in a directory of text alone."""
     speakers: dict[str, str] = field(default_factory=dict)
     texts: dict[str, dict[str, str]] = field(default_factory=dict)
     """file name -> utterance -> sentence"""
+
+    @property
+    def ids(self) -> list[str]:
+        return sorted(set(self.clips) or set().union(*self.texts.values()))
+
+    def subset(self, ids: Collection[str]) -> "DataDir":
+        def of[T](values: dict[str, T]) -> dict[str, T]:
+            return {key: values[key] for key in ids if key in values}
+
+        texts = {name: of(sentences) for name, sentences in self.texts.items()}
+        return DataDir(of(self.clips), of(self.speakers), texts)
 
     def side(self, side: Side, lang: str, case: str) -> list[dict[str, str]]:
         """Return one side's sentences in `case`, for each reference; no list if it has none.
@@ -46,6 +59,14 @@ class DataDir:
         )
 
     def write(self, folder: Path) -> None:
+        ids = self.ids
+        if self.clips:
+            self._write_clips(folder)
+        write_table(folder / "utt2spk", {key: self.speakers.get(key, key) for key in ids})
+        for name, sentences in self.texts.items():
+            write_table(folder / name, {key: sentences[key] for key in ids})
+
+    def _write_clips(self, folder: Path) -> None:
         clips = self.clips
         if all(
             clip == Clip(clip.recording, speed=clip.speed, place=clip.place)
@@ -66,23 +87,40 @@ class DataDir:
             folder / "wav.scp",
             {key: f"{s} |" if isinstance(s, str) else s for key, s in sources.items()},
         )
-        write_table(folder / "utt2spk", {key: self.speakers.get(key, key) for key in clips})
         if any(clip.speed != 1 for clip in clips.values()):
             write_table(folder / "utt2speed", {key: clip.speed for key, clip in clips.items()})
-        for name, sentences in self.texts.items():
-            write_table(folder / name, {key: sentences[key] for key in clips})
 
 
 def read_datadir(folder: Path, allow_pipes: bool = False) -> DataDir:
     """Read a directory whole. Each of its files must have each utterance, and no other."""
+    if is_text_alone(folder):
+        return read_texts(folder)
     clips = read_clips(folder, allow_pipes)
     index = folder / ("segments" if (folder / "segments").exists() else "wav.scp")
+    return replace(_read_tables(folder, clips, index), clips=clips)
+
+
+def is_text_alone(folder: Path) -> bool:
+    return bool(text_files(folder)) and not (folder / "wav.scp").exists()
+
+
+def read_texts(folder: Path) -> DataDir:
+    """Read a directory's text files, and leave any audio alone."""
+    if not text_files(folder):
+        raise UserError(f"{folder} has no text. Give a data directory with a src_text file.")
+    index = text_files(folder)[0]
+    if not (ids := read_rows(index)):
+        raise UserError(f"{index}: there are no utterances. Write 'id text' lines.")
+    return _read_tables(folder, ids, index)
+
+
+def _read_tables(folder: Path, ids: Collection[str], index: Path) -> DataDir:
     tables = {}
     for path in [*text_files(folder), *folder.glob("utt2spk")]:
         tables[path.name] = read_sentences(path)
-        require_ids(path, tables[path.name], clips, index)
-        require_ids(index, clips, tables[path.name], path)
-    return DataDir(clips, tables.pop("utt2spk", {}), tables)
+        require_ids(path, tables[path.name], ids, index)
+        require_ids(index, ids, tables[path.name], path)
+    return DataDir({}, tables.pop("utt2spk", {}), tables)
 
 
 def read_clips(folder: Path, allow_pipes: bool = False) -> dict[str, Clip]:
@@ -161,6 +199,6 @@ def _segment(row: Row, recordings: dict[str, Clip]) -> Clip:
 
 
 def text_files(folder: Path) -> list[Path]:
-    patterns = ["text", "src_text", "text.[0-9]", *(f"text.{case}.*" for case in CASES)]
+    patterns = ["text", "src_text", ASR_TEXT, "text.[0-9]", *(f"text.{case}.*" for case in CASES)]
     found = {path for pattern in patterns for path in folder.glob(pattern)}
     return sorted(path for path in found if not path.name.endswith(("~", ".bak")))

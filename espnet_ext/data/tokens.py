@@ -29,6 +29,10 @@ class Tokenizer:
         tokens = (folder / TOKEN_LIST).read_text(encoding="utf-8").split()
         return cls(kind, tokens, folder / BPE_MODEL)
 
+    @property
+    def unknown(self) -> int:
+        return self._ids[UNKNOWN]
+
     def pieces(self, sentence: str) -> list[str]:
         if self._bpe is not None:
             return self._bpe.encode(sentence, out_type=str)
@@ -37,7 +41,7 @@ class Tokenizer:
         return [SPACE if character == " " else character for character in sentence]
 
     def encode(self, sentence: str) -> list[int]:
-        return [self._ids.get(piece, self._ids[UNKNOWN]) for piece in self.pieces(sentence)]
+        return [self._ids.get(piece, self.unknown) for piece in self.pieces(sentence)]
 
     def shape(self, sentence: str) -> str:
         """A sentence's entry in one of ESPnet's shape files."""

@@ -8,12 +8,13 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from espnet_ext.data.audio import Samples
+from espnet_ext.nets.sequences import pad_tokens
 from espnet_ext.scorers.transformer import Memory
 
 # Small groups keep the encoder's activations in a CPU's cache, and bound a GPU's memory.
 _GROUP_SAMPLES = {"cpu": 800_000, "cuda": 10_000_000}
 
-_MASKING_ENCODERS = {"ConformerEncoder", "TransformerEncoder"}
+_MASKING_ENCODERS = {"ConformerEncoder", "TransformerEncoder", "BiLstmEncoder", "ConvEncoder"}
 _LEAKING_LAYERS = {"LegacyRelPositionMultiHeadedAttention", "MultiLayeredConv1d", "Conv1dLinear"}
 
 
@@ -25,12 +26,15 @@ def ignores_padding(encoder: nn.Module | None) -> bool:
     )
 
 
+def _can_batch(model: Any) -> bool:
+    parts = ("preencoder", "encoder", "hier_encoder", "postencoder")
+    return all(ignores_padding(getattr(model, part, None)) for part in parts)
+
+
 class SpeechEncoder:
     def __init__(self, model: Any, device: str) -> None:
         self._model, self._device = model, torch.device(device)
-        parts = ("preencoder", "encoder", "hier_encoder", "postencoder")
-        can_batch = all(ignores_padding(getattr(model, part, None)) for part in parts)
-        self._group_samples = _GROUP_SAMPLES[self._device.type] if can_batch else 0
+        self._group_samples = _GROUP_SAMPLES[self._device.type] if _can_batch(model) else 0
 
     def __call__(self, clips: Sequence[Samples]) -> tuple[Memory, Memory]:
         """Return the states for recognition and those for translation."""
@@ -46,6 +50,12 @@ class SpeechEncoder:
             upper += unstack(*states[:2])
             lower += unstack(*states[-2:])
         return stack(lower), stack(upper)
+
+
+def encode_text(model: Any, sentences: Sequence[Sequence[int]], device: torch.device) -> Memory:
+    if _can_batch(model):
+        return model.encode(*pad_tokens(sentences, device))
+    return stack([model.encode(*pad_tokens([tokens], device))[0][0] for tokens in sentences])
 
 
 def encode_intermediates(encoder: nn.Module, hidden: Tensor, lengths: Tensor) -> Memory:

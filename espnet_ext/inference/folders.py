@@ -1,14 +1,15 @@
 """The files of a trained model: one of our experiment folders, or stock ESPnet's."""
 
+import json
 import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
-from espnet_ext.config.conventions import WEIGHTS
+from espnet_ext.config.conventions import STAMP, WEIGHTS
 from espnet_ext.errors import UserError
 from espnet_ext.files import read_text
 
@@ -22,6 +23,11 @@ _WEIGHT_PATTERNS = (
 )
 
 log = logging.getLogger(__name__)
+
+
+class SourceText(NamedTuple):
+    lang: str
+    case: str
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,18 @@ class ModelFiles:
 
     @property
     def task(self) -> str:
-        return "lm" if "lm" in self.config else "st" if "src_token_list" in self.config else "asr"
+        if "src_token_list" in self.config:
+            return "mt" if self.config.get("frontend") == "embed" else "st"
+        return "lm" if "lm" in self.config else "asr"
+
+    @cached_property
+    def source(self) -> SourceText | None:
+        """What the recipe recorded of the source text. Stock ESPnet records nothing."""
+        stamp = self.config_path.with_name(STAMP)
+        steps = json.loads(read_text(stamp))["lineage"].values() if stamp.exists() else ()
+        return next(
+            (SourceText(s["src.lang"], s["src.case"]) for s in steps if "src.case" in s), None
+        )
 
     def find(self, named: str) -> Path:
         """Find a file that the config names, also if the model has moved since.

@@ -24,7 +24,7 @@ class Trained:
         return int(hertz(self.files.config["frontend_conf"].get("fs", 16000)))
 
     def tokenizer(self, prefix: str = "") -> Tokenizer:
-        """The prefix ``src_`` picks the source side of an ST model."""
+        """The prefix ``src_`` picks the source side of an ST or MT model."""
         config = self.files.config
         kind = config[f"{prefix}token_type"]
         if kind not in ("bpe", "char", "word"):
@@ -48,7 +48,7 @@ def load_model(files: ModelFiles, device: str) -> Trained:
     except Exception as error:  # ESPnet's constructors raise every kind of exception
         raise UserError(
             f"{files.config_path}: cannot build this model: {error}. "
-            "It must be an ESPnet ST, ASR or LM model."
+            "It must be an ESPnet ST, ASR, MT or LM model."
         ) from None
     try:
         model.load_state_dict(read_weights(files.weights), strict=True)

@@ -15,9 +15,11 @@ from espnet_ext.inference.loading import load_model
 from espnet_ext.inference.results import Candidate
 from espnet_ext.inference.subnets import Head
 from espnet_ext.nets.sequences import BLANK
+from espnet_ext.nets.stepping import SteppingDecoder
 from espnet_ext.scorers.ctc import CtcPrefixScorer
 from espnet_ext.scorers.ngram import load_ngram_scorer
 from espnet_ext.scorers.recurrent import RecurrentLmScorer
+from espnet_ext.scorers.stepping import SteppingScorer
 from espnet_ext.scorers.transformer import Memory, Stack, TransformerScorer
 from espnet_ext.search.beam import BeamOptions, Hypothesis, beam_search
 from espnet_ext.search.scorer import Scorer
@@ -30,7 +32,8 @@ class Pass:
         self.tokenizer = tokenizer
         self._head, self._settings = head, settings
         self._ctc_weight = head.ctc_weight(settings)
-        self._stack = Stack.of_decoder(head.decoder) if self._ctc_weight < 1 else None
+        is_transformer = self._ctc_weight < 1 and not isinstance(head.decoder, SteppingDecoder)
+        self._stack = Stack.of_decoder(head.decoder) if is_transformer else None
         self._options = BeamOptions(
             settings.beam_size,
             end=len(tokenizer.tokens) - 1,
@@ -57,6 +60,8 @@ class Pass:
         if self._stack is not None:
             attention = TransformerScorer(self._stack, self._options.end, memories)
             scorers.append((attention, 1 - self._ctc_weight))
+        elif self._ctc_weight < 1:
+            scorers.append((SteppingScorer(self._head.decoder, self._options.end, *memories), 1.0))
         if self._ctc_weight > 0:
             states, lengths = speech
             ctc = CtcPrefixScorer(self._head.ctc.ctc_lo(states).log_softmax(2), lengths)
@@ -86,7 +91,7 @@ def _neural_lm(path: Path, config: Path | None, tokens: list[str], device: str) 
     if files.task != "lm" or files.config["token_list"] != tokens:
         raise UserError(
             f"{path} is not a language model over this side's tokens. "
-            "Train it with the speech model's token list, as stages 6-7 do."
+            "Train it with the model's own token list, as stages 6-7 do."
         )
     lm, start = load_model(files, device).model.lm, len(tokens) - 1
     return (

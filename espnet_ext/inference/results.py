@@ -72,4 +72,5 @@ class Decoded:
                     for rank, candidate in enumerate(candidates[key], 1)
                 )
                 write_text(nbest_path, "".join(lines))
-        write_text(folder / "timing.json", json.dumps(self.timing, indent=1) + "\n")
+        timing = {key: round(seconds, 3) for key, seconds in self.timing.items()}
+        write_text(folder / "timing.json", json.dumps(timing, indent=1) + "\n")

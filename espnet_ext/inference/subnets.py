@@ -1,4 +1,4 @@
-"""The parts of an ST or ASR model that decode, and the settings that each allows."""
+"""The parts of an ST, ASR or MT model that decode, and the settings that each allows."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -32,10 +32,20 @@ class Subnets:
 
 def subnets(model: Any) -> Subnets:
     if not hasattr(model, "md_encoder"):
+        if not hasattr(model, "ctc"):
+            return Subnets(None, Head(model.decoder, None), None)
         return Subnets(Head(model.decoder, model.ctc), None, None)
     asr = Head(getattr(model, "extra_asr_decoder", None), getattr(model, "ctc", None))
     st = Head(model.decoder, getattr(model, "st_ctc", None))
     return Subnets(None if asr == Head(None, None) else asr, st, model.md_encoder)
+
+
+def require_transcripts(nets: Subnets, place: str) -> None:
+    if nets.asr is None:
+        raise UserError(
+            f"{place}: this model gives no transcripts, so it cannot feed an MT model. "
+            "Use a recogniser, or an ST model with an asr_weight."
+        )
 
 
 def check_settings(nets: Subnets, decoding: Decoding, place: str) -> None:

@@ -11,7 +11,7 @@ from espnet_ext.inference.encoding import SpeechEncoder, encode_intermediates
 from espnet_ext.inference.loading import Trained
 from espnet_ext.inference.passes import Pass
 from espnet_ext.inference.results import Candidate, Result
-from espnet_ext.inference.subnets import check_settings, subnets
+from espnet_ext.inference.subnets import check_settings, require_transcripts, subnets
 from espnet_ext.nets.frames import encoder_frames
 from espnet_ext.nets.sequences import greedy_ctc, pad_tokens
 from espnet_ext.scorers.transformer import Memory
@@ -30,6 +30,8 @@ class Translator:
         self._model, self._mode = trained.model, decoding.intermediates
         self._nets = nets = subnets(trained.model)
         check_settings(nets, decoding, place)
+        if not translate:
+            require_transcripts(nets, place)
         self._encode = SpeechEncoder(trained.model, device)
         self._asr = self._st = None
         if nets.asr is not None:

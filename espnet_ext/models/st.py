@@ -8,8 +8,9 @@ from espnet2.st.espnet_model import ESPnetSTModel
 from espnet2.torch_utils.device_funcs import force_gatherable
 from torch import Tensor
 
+from espnet_ext.models.distillation import Lesson, translation_loss
 from espnet_ext.nets.sequences import (
-    PAD,
+    accuracy,
     decoder_inputs,
     decoder_targets,
     greedy_ctc,
@@ -35,6 +36,7 @@ class STModel(ESPnetSTModel):
         text_lengths: Tensor,
         src_text: Tensor | None = None,
         src_text_lengths: Tensor | None = None,
+        lesson: Lesson | None = None,
         **_: Any,
     ) -> tuple[Tensor, Stats, Tensor]:
         # The two encodings differ only under a hierarchical encoder or a post-encoder.
@@ -68,8 +70,10 @@ class STModel(ESPnetSTModel):
             *((upper, upper_lengths) if self.use_speech_attn else ()),
         )
         targets = decoder_targets(text, text_lengths, self.eos)
-        loss_st = stats["loss_st_att"] = self.criterion_st(logits, targets)
-        stats["acc"] = _accuracy(logits, targets)
+        loss_st = stats["loss_st_att"] = translation_loss(
+            self.criterion_st, logits, targets, lesson
+        )
+        stats["acc"] = accuracy(logits, targets)
         if self.st_mtlalpha > 0:
             stats["loss_st_ctc"] = self.st_ctc(upper, upper_lengths, text, text_lengths)
             loss_st = (1 - self.st_mtlalpha) * loss_st + self.st_mtlalpha * stats["loss_st_ctc"]
@@ -90,7 +94,7 @@ class STModel(ESPnetSTModel):
         logits, hidden = self.intermediates(speech, speech_lengths, tokens, lengths)
         targets = decoder_targets(tokens, lengths, self.src_eos)
         stats["loss_asr_att"] = self.criterion_asr(logits, targets)
-        stats["acc_asr"] = _accuracy(logits, targets)
+        stats["acc_asr"] = accuracy(logits, targets)
         if self.training and random.random() < self.ctc_sample_rate:
             with torch.no_grad():
                 sampled = greedy_ctc(self.ctc.ctc_lo(speech), speech_lengths)
@@ -104,7 +108,3 @@ class STModel(ESPnetSTModel):
         """The ASR decoder's logits and hidden states for a transcript: length + 1 positions."""
         inputs = decoder_inputs(tokens, self.src_sos)
         return teacher_force(self.extra_asr_decoder, speech, speech_lengths, inputs, lengths + 1)
-
-
-def _accuracy(logits: Tensor, targets: Tensor) -> Tensor:
-    return (logits.argmax(-1) == targets).sum() / (targets != PAD).sum()

@@ -3,6 +3,7 @@
 None adds or renames a parameter, so checkpoints pass to and from stock ESPnet.
 """
 
+import math
 from collections.abc import Callable
 
 import torch
@@ -142,8 +143,21 @@ class Float32Ctc(CTC):
 
 
 class Float32Smoothing(LabelSmoothingLoss):
+    """The divergence in closed form. ESPnet builds the smoothed target over the vocabulary."""
+
     def forward(self, x: Tensor, target: Tensor) -> Tensor:
-        return super().forward(x.float(), target)
+        each = self.smoothing / (self.size - 1)
+        total = functional.cross_entropy(
+            x.flatten(0, 1).float(),
+            target.flatten(),
+            ignore_index=self.padding_idx,
+            reduction="sum",
+            label_smoothing=each * self.size,  # torch's share also falls on the true token
+        )
+        tokens = (target != self.padding_idx).sum()
+        shares = ((self.confidence, self.confidence), (self.smoothing, each))
+        entropy = -sum(share * math.log(p) for share, p in shares if share)
+        return (total - entropy * tokens) / (tokens if self.normalize_length else len(x))
 
 
 _SUBCLASSES: dict[type | None, type] = {

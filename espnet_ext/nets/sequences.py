@@ -40,6 +40,10 @@ def decoder_targets(tokens: Tensor, lengths: Tensor, end: int) -> Tensor:
     return functional.pad(tokens, (0, 1), value=PAD).scatter(1, lengths.unsqueeze(1), end)
 
 
+def accuracy(logits: Tensor, targets: Tensor) -> Tensor:
+    return (logits.argmax(-1) == targets).sum() / (targets != PAD).sum()
+
+
 def teacher_force(
     decoder: nn.Module, memory: Tensor, memory_lengths: Tensor, inputs: Tensor, lengths: Tensor
 ) -> tuple[Tensor, Tensor]:

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from espnet_ext.config.conventions import STAMP
 from espnet_ext.errors import UserError
-from espnet_ext.pipeline.step import STAMP, Step
+from espnet_ext.pipeline.step import Step
 
 LOG = "step.log"
 
@@ -20,17 +21,23 @@ log = logging.getLogger(__name__)
 
 
 def in_order(goals: Iterable[Step]) -> list[Step]:
-    """The goals and all that they need: by stage, and within a stage inputs first."""
-    steps: dict[Step, None] = {}
+    """The goals and all that they need: by stage, and within a stage inputs first.
 
-    def visit(step: Step) -> None:
+    What an earlier stage needs moves into that stage, as decoding does when training reads it.
+    """
+    steps: dict[Step, Step] = {}
+
+    def visit(step: Step) -> Step:
         if step not in steps:
-            for needed in step.inputs:
-                visit(needed)
-            steps[step] = None
+            step.inputs = [visit(needed) for needed in step.inputs]
+            steps[step] = step
+        return steps[step]
 
     for goal in goals:
         visit(goal)
+    for step in reversed(steps):
+        for needed in step.inputs:
+            needed.stage = min(needed.stage, step.stage)
     links = [step.link for step in steps] + list({step.root for step in steps})
     for link in links:
         if links.count(link) > 1:

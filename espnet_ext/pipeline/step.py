@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from espnet_ext.config.conventions import STAMP
 from espnet_ext.files import write_text
 
-STAMP = "stamp.json"
 FORMAT = 1
 
 
@@ -32,6 +32,13 @@ class Step:
     """Whether `run` can continue from what a killed run left."""
     extends: str | None = None
     """A numeric setting. The step starts from a copy of a run that only had less of it."""
+
+    def __hash__(self) -> int:
+        return hash((self.link, self.key))
+
+    def __eq__(self, other: object) -> bool:
+        """A step that was planned twice is one step."""
+        return isinstance(other, Step) and (self.link, self.key) == (other.link, other.key)
 
     @cached_property
     def own_settings(self) -> dict[str, Any]:

@@ -2,16 +2,19 @@
 
 import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from espnet_ext.config.links import with_setup
 from espnet_ext.config.reading import merge, parse_args, read_yaml
 from espnet_ext.config.recipe import Recipe
 from espnet_ext.config.run import Options
 from espnet_ext.corpora import CORPORA, Corpus
+from espnet_ext.corpora.location import Location
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.digests import Digests
+from espnet_ext.stages.folds import Fold
 
 
 @dataclass(eq=False)  # hashed by identity: the stages cache their steps on it
@@ -19,10 +22,38 @@ class Experiment:
     folder: Path
     recipe: Recipe
     options: Options
+    setup: str | None = None
+    fold: Fold | None = None
+    """If set, training is without that fold."""
+    parent: "Experiment | None" = None
+
+    @property
+    def whole(self) -> "Experiment":
+        """The recipe as written, with no setup or fold."""
+        return self.parent or self
+
+    def of(self, name: str) -> "Experiment":
+        """The recipe as a model or LM sees it, under its setup."""
+        recipe = self.recipe
+        return _derived(
+            self.whole,
+            {**recipe.models, **recipe.neural_lms, **recipe.ngrams}[name].setup,
+            self.fold,
+        )
+
+    def without(self, fold: Fold) -> "Experiment":
+        return _derived(self.whole, self.setup, fold)
+
+    def named(self, name: str) -> str:
+        """The name of a step that each fold has its own of."""
+        is_folded = self.fold and self.recipe.train_set == self.fold.rest
+        return name + self.fold.tag if self.fold and is_folded else name
 
     @cached_property
     def digests(self) -> Digests:
-        return Digests(self.options.dumpdir / ".digests.json")
+        return (
+            self.parent.digests if self.parent else Digests(self.options.dumpdir / ".digests.json")
+        )
 
     @property
     def corpus(self) -> Corpus:
@@ -40,6 +71,14 @@ class Experiment:
         if self.corpus.URL is None:
             raise UserError("No corpus is named. Pass --corpus DIR, or set it in recipe.yaml.")
         return self.folder / "downloads" / self.recipe.corpus_type
+
+    @cached_property
+    def corpus_location(self) -> Location:
+        for name in sorted(self.recipe.corpus_parts.keys() - self.corpus.PARTS.keys()):
+            known = ", ".join(self.corpus.PARTS) or "none"
+            raise UserError(f"This corpus has no part '{name}'. Its parts are: {known}.")
+        parts = {name: self.folder / path for name, path in self.recipe.corpus_parts.items()}
+        return Location(self.corpus_root, parts, self.options.allow_pipes)
 
     @property
     def awaits_download(self) -> bool:
@@ -78,3 +117,13 @@ class Experiment:
         changes = merge(parse_args(getattr(self.options, f"{task}_args")), args)
         place = f"{path} with the arguments for '{name}'" if changes else str(path)
         return merge(read_yaml(path), changes), place
+
+
+@cache
+def _derived(whole: Experiment, setup: str | None, fold: Fold | None) -> Experiment:
+    if setup is None and fold is None:
+        return whole
+    recipe = with_setup(whole.recipe, setup) if setup else whole.recipe
+    if fold and recipe.train_set == fold.whole:
+        recipe = recipe.model_copy(update={"train_set": fold.rest})
+    return Experiment(whole.folder, recipe, whole.options, setup, fold, whole)

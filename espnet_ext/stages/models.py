@@ -1,4 +1,4 @@
-"""A recipe's speech models, as stages 10 to 12 see them before they are trained."""
+"""A recipe's models, as stages 10 to 12 see them before they are trained."""
 
 from functools import cache
 from typing import Any
@@ -10,6 +10,7 @@ from espnet_ext.stages.training import with_defaults
 
 TEXT_INPUTS: dict[str, dict[str, Side]] = {
     "st": {"text": "tgt", "src_text": "src"},
+    "mt": {"text": "tgt", "src_text": "src"},
     "asr": {"text": "src"},
 }
 """For each task, ESPnet's names for its text inputs and the side that each one reads."""
@@ -19,7 +20,16 @@ TEXT_INPUTS: dict[str, dict[str, Side]] = {
 def config(exp: Experiment, name: str) -> tuple[dict[str, Any], str]:
     """The training config with what ESPnet's recipes add to it, and where it comes from."""
     model = exp.recipe.models[name]
-    given, place = exp.training_config(name, model.task, model.config, model.args)
+    given, place = exp.of(name).training_config(name, model.task, model.config, model.args)
+    if model.task == "mt":
+        conf = given.get("model_conf")
+        is_shared = isinstance(conf, dict) and conf.get("share_encoder_decoder_input_embed")
+        if is_shared and not exp.of(name).recipe.token_joint:  # ESPnet compares only their sizes
+            raise UserError(
+                f"{place}: share_encoder_decoder_input_embed needs token_joint in recipe.yaml. "
+                "Set that to true, or this to false."
+            )
+        return {"fold_length": [150, 150]} | with_defaults(given, place), place
     settings = {
         "normalize": "global_mvn",
         "fold_length": [80000] + [150] * len(TEXT_INPUTS[model.task]),

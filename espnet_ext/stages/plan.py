@@ -1,12 +1,13 @@
 """From a recipe and its options to steps, and to running them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from espnet_ext.config.recipe import Table
+from espnet_ext.config.links import needs
+from espnet_ext.config.recipe import Recipe, Table
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline import runner
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import s01_data, s07_lm, s08_perplexity, s09_ngram, s11_train, s13_score
+from espnet_ext.stages import s01_data, s07_lm, s08_perplexity, s09_ngram, s11_train, s13_tables
 from espnet_ext.stages.experiment import Experiment
 
 
@@ -18,17 +19,28 @@ def plan(exp: Experiment) -> tuple[list[Step], list[Step]]:
     if options.systems:
         tables["selected"] = Table(systems=options.systems)
     if not tables:
-        tables = dict(recipe.tables)
-        shown = {system for table in tables.values() for system in table.systems}
+        tables = {name: table for name, table in recipe.tables.items() if not table.on_request}
+        shown = {system for table in recipe.tables.values() for system in table.systems}
         if rest := [system for system in recipe.systems if system not in shown]:
             tables["other_systems" if tables else "results"] = Table(systems=rest)
-        goals += [s07_lm.step(exp, name) for name in recipe.neural_lms]
-        goals += [s09_ngram.step(exp, name) for name in recipe.ngrams]
-        goals += [s11_train.step(exp, name) for name in recipe.models]
-    table_steps = [s13_score.table_step(exp, name, table) for name, table in tables.items()]
+        used = _used_by(recipe, shown)
+        goals += [s07_lm.step(exp, name) for name in recipe.neural_lms if name not in used]
+        goals += [s09_ngram.step(exp, name) for name in recipe.ngrams if name not in used]
+        goals += [s11_train.step(exp, name) for name in recipe.models if name not in used]
+    table_steps = [s13_tables.step(exp, name, table) for name, table in tables.items()]
     needed = runner.in_order(goals + table_steps)
-    reports = [s08_perplexity.step(exp, step.name) for step in needed if step.stage == 7]
-    return runner.in_order(needed + reports), table_steps
+    lms = [step.name for step in needed if step.stage == 7 and step.name in recipe.neural_lms]
+    return runner.in_order(needed + [s08_perplexity.step(exp, lm) for lm in lms]), table_steps
+
+
+def _used_by(recipe: Recipe, systems: Iterable[str]) -> set[str]:
+    """The models and LMs that are left to these systems' tables to ask for."""
+    used = {lm for name in systems for lm in recipe.systems[name].lms}
+    waiting = [recipe.systems[name].model for name in systems]
+    while waiting:
+        used.add(model := waiting.pop())
+        waiting += needs(recipe, model)
+    return used
 
 
 def run(exp: Experiment) -> Iterator[str]:
@@ -51,7 +63,7 @@ def run(exp: Experiment) -> Iterator[str]:
     exp.digests.save()
     runner.run(steps, stages)
     if 13 in stages and tables:
-        yield (tables[0].folder / s13_score.EXAMPLES).read_text(encoding="utf-8")
+        yield (tables[0].folder / s13_tables.EXAMPLES).read_text(encoding="utf-8")
         for table in tables:
-            yield (table.folder / f"{s13_score.TABLE}.md").read_text(encoding="utf-8")
+            yield (table.folder / f"{s13_tables.TABLE}.md").read_text(encoding="utf-8")
             yield f"As Markdown, CSV and LaTeX, with any plots: {table.link}\n"

@@ -11,6 +11,7 @@ from espnet_ext.data.datadir import DataDir, read_datadir
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages.experiment import Experiment
+from espnet_ext.stages.folds import fold_of
 
 log = logging.getLogger(__name__)
 
@@ -24,10 +25,18 @@ def fetch_corpus(exp: Experiment) -> None:
 
 @cache
 def step(exp: Experiment, name: str) -> Step:
+    if exp.parent:
+        return step(exp.parent, name)
+    if fold := fold_of(name):
+        return Step(
+            f"data_{name}", 1, exp.options.dumpdir, lambda out: data(exp, name).write(out),
+            {"part": name.removeprefix(fold.whole)}, [step(exp, fold.whole)],
+            check=lambda: data(exp, name), location=str(exp.corpus_root),
+        )  # fmt: skip
     if exp.awaits_download:
         contents = "not downloaded"
     else:
-        files = exp.corpus.files(exp.corpus_root, name, exp.options.allow_pipes)
+        files = exp.corpus.files(exp.corpus_location, name)
         contents = exp.digests.of(files, named=True)
 
     @cache
@@ -36,9 +45,8 @@ def step(exp: Experiment, name: str) -> Step:
 
     def run(out: Path) -> None:
         data(exp, name).write(out)
-        log.info(
-            "%s: %d utterances, %.2f hours.", name, len(data(exp, name).clips), seconds() / 3600
-        )
+        hours = f", {seconds() / 3600:.2f} hours" if seconds() else ""
+        log.info("%s: %d utterances%s.", name, len(data(exp, name).ids), hours)
 
     return Step(
         f"data_{name}",
@@ -54,9 +62,13 @@ def step(exp: Experiment, name: str) -> Step:
 @cache
 def data(exp: Experiment, name: str) -> DataDir:
     """A set as stage 1 has it. Checks ask for it before that stage has run."""
+    if exp.parent:
+        return data(exp.parent, name)
+    if fold := fold_of(name):
+        return fold.part(data(exp, fold.whole), name)
     if step(exp, name).is_done():
         return read_datadir(step(exp, name).folder, exp.options.allow_pipes)
-    return exp.corpus.read(exp.corpus_root, name, exp.options.allow_pipes)
+    return exp.corpus.read(exp.corpus_location, name)
 
 
 @cache

@@ -1,5 +1,7 @@
 """Stage 2: the training set at several speeds. Stage 3 makes the audio."""
 
+import re
+from collections.abc import Container
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,10 +14,10 @@ from espnet_ext.stages.experiment import Experiment
 
 @cache
 def step(exp: Experiment, name: str) -> Step:
-    """For any other set, or without factors, this is the step of stage 1."""
+    """Without factors, this is the step of stage 1."""
     plain = s01_data.step(exp, name)
     factors = sorted(set(exp.recipe.speed_perturb_factors))
-    if name != exp.recipe.train_set or factors in ([], [1]):
+    if factors in ([], [1]):
         return plain
 
     def run(out: Path) -> None:
@@ -32,3 +34,8 @@ def step(exp: Experiment, name: str) -> Step:
 
     settings = {"speed_perturb_factors": factors}
     return Step(f"speed_{name}", 2, plain.root, run, settings, [plain], location=plain.location)
+
+
+def unperturbed(key: str, known: Container[str]) -> str:
+    """The utterance that `key` is a copy of, if it is not itself among those `known`."""
+    return key if key in known else re.sub(r"^sp[\d.]+-", "", key)

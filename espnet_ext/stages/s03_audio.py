@@ -7,11 +7,13 @@ from pathlib import Path
 
 from espnet_ext.data.audio import Clip, Recording, write_audio
 from espnet_ext.data.datadir import read_datadir
-from espnet_ext.data.tables import write_table
+from espnet_ext.data.tables import read_sentences, write_table
+from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
 from espnet_ext.progress import progress
 from espnet_ext.stages import s01_data, s02_speed
 from espnet_ext.stages.experiment import Experiment
+from espnet_ext.stages.folds import Fold, fold_of
 
 SAMPLE_COUNTS = "utt2num_samples"
 
@@ -19,6 +21,10 @@ SAMPLE_COUNTS = "utt2num_samples"
 @cache
 def step(exp: Experiment, name: str, training: bool = False) -> Step:
     """Only for `training` is the set perturbed: it may be decoded too."""
+    if exp.parent:
+        return step(exp.parent, name, training)
+    if fold := fold_of(name):
+        return _part_step(exp, name, fold, training)
     plain = s01_data.step(exp, name)
     source = s02_speed.step(exp, name) if training else plain
     if training and source is plain:
@@ -44,6 +50,13 @@ def step(exp: Experiment, name: str, training: bool = False) -> Step:
         replace(data, clips={key: Clip(Recording(path)) for key, path in paths.items()}).write(out)
         write_table(out / SAMPLE_COUNTS, dict(zip(keys, counts, strict=True)))
 
+    def check() -> None:
+        if not s01_data.data(exp, name).clips:
+            raise UserError(
+                f"The set '{name}' of {exp.corpus_root} has no wav.scp, and a speech model needs "
+                "audio. Add the file."
+            )
+
     return Step(
         f"audio_{name}" + ("" if source is plain else "_sp"),
         3,
@@ -51,5 +64,21 @@ def step(exp: Experiment, name: str, training: bool = False) -> Step:
         run,
         {"fs": rate, "audio_format": suffix},
         [source],
+        check=check,
         location=str(source.root),
     )
+
+
+def _part_step(exp: Experiment, name: str, fold: Fold, training: bool) -> Step:
+    """A part of a set names the whole's audio files. Perturbed copies go with their original."""
+    whole, part = step(exp, fold.whole, training), s01_data.step(exp, name)
+
+    def run(out: Path) -> None:
+        known, chosen = (s01_data.data(exp, each).clips for each in (fold.whole, name))
+        counts = read_sentences(whole.folder / SAMPLE_COUNTS)
+        keys = [key for key in counts if s02_speed.unperturbed(key, known) in chosen]
+        read_datadir(whole.folder).subset(keys).write(out)
+        write_table(out / SAMPLE_COUNTS, {key: counts[key] for key in keys})
+
+    own = f"audio_{name}" + whole.name.removeprefix(f"audio_{fold.whole}")
+    return Step(own, 3, whole.root, run, {}, [whole, part], location=whole.location)

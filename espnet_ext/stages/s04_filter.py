@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 
 @cache
 def step(exp: Experiment, name: str) -> Step:
-    audio, recipe = s03_audio.step(exp, name, training=True), exp.recipe
+    recipe = exp.recipe
+    audio = s03_audio.step(exp, name, training=name == recipe.train_set)
     shortest, longest = recipe.min_wav_duration, recipe.max_wav_duration
     text_settings: dict[str, Any] = {side: s01_data.text_settings(exp, side) for side in TEXT_FILES}
 

@@ -1,12 +1,14 @@
 """Stage 5: token lists and subword models, from the training text."""
 
 import shutil
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from espnet_ext.config.conventions import Side
 from espnet_ext.data.tokens import BPE_MODEL, TOKEN_LIST, Tokenizer, train_tokenizer
+from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages import s01_data
 from espnet_ext.stages.experiment import Experiment
@@ -25,7 +27,9 @@ def step(exp: Experiment, side: Side) -> Step:
         return [t for s in sides for t in s01_data.sentences(exp, recipe.train_set, s).values()]
 
     return Step(
-        "tokens_joint" if recipe.token_joint else f"tokens_{side}",
+        exp.named(
+            "_".join(filter(None, ["tokens", "joint" if recipe.token_joint else side, exp.setup]))
+        ),
         5,
         exp.options.expdir,
         lambda out: train_tokenizer(sentences(), kind, size, mode, out),
@@ -35,6 +39,15 @@ def step(exp: Experiment, side: Side) -> Step:
         [s01_data.step(exp, recipe.train_set)],
         check=sentences,
     )
+
+
+def require_same(exp: Experiment, name: str, other: str, sides: Iterable[Side]) -> None:
+    for side in sides:
+        if step(exp.of(name), side).key != step(exp.of(other), side).key:
+            raise UserError(
+                f"{exp.folder / 'recipe.yaml'}: '{name}' needs the {side} tokens of '{other}', "
+                "but has others. Give the two the same setup."
+            )
 
 
 def tokenizer(exp: Experiment, side: Side) -> Tokenizer:

@@ -16,6 +16,7 @@ from espnet_ext.stages.experiment import Experiment
 
 @cache
 def step(exp: Experiment, name: str) -> Step:
+    exp = exp.of(name)
     lm, valid_set = exp.recipe.neural_lms[name], exp.recipe.valid_set
 
     def texts() -> dict[str, list[str]]:
@@ -33,7 +34,13 @@ def step(exp: Experiment, name: str) -> Step:
 
     inputs = [s05_tokens.step(exp, lm.side), *text_inputs(exp, lm), s01_data.step(exp, valid_set)]
     return Step(
-        f"text_{name}", 6, exp.options.dumpdir, run, text_settings(exp, lm), inputs, check=texts
+        f"text_{exp.named(name)}",
+        6,
+        exp.options.dumpdir,
+        run,
+        text_settings(exp, lm),
+        inputs,
+        check=texts,
     )
 
 

@@ -12,6 +12,7 @@ from espnet_ext.stages.training import training_step, with_defaults
 
 @cache
 def step(exp: Experiment, name: str) -> Step:
+    exp = exp.of(name)
     lm, text = exp.recipe.neural_lms[name], s06_lm_text.step(exp, name)
     config, place = exp.training_config(name, "lm", lm.config, lm.args)
     config = {"fold_length": [150]} | with_defaults(config, place)

@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 @cache
 def step(exp: Experiment, name: str) -> Step:
+    exp = exp.of(name)
     lm, text = s07_lm.step(exp, name), s06_lm_text.step(exp, name)
 
     def run(out: Path) -> None:

@@ -12,6 +12,7 @@ ARPA = "lm.arpa"
 
 @cache
 def step(exp: Experiment, name: str) -> Step:
+    exp = exp.of(name)
     lm = exp.recipe.ngrams[name]
 
     def run(out: Path) -> None:
@@ -22,7 +23,7 @@ def step(exp: Experiment, name: str) -> Step:
 
     tokens = [s05_tokens.step(exp, lm.side)] if lm.unit == "token" else []
     return Step(
-        name,
+        exp.named(name),
         9,
         exp.options.expdir,
         run,

@@ -46,7 +46,7 @@ def step(exp: Experiment, name: str) -> Step:
             write_feature_stats(frontend, clips, exp.recipe.fs, exp.options.nj, out / FEATURE_STATS)
 
     return Step(
-        f"stats_{name}",
+        f"stats_{exp.named(name)}",
         10,
         exp.options.dumpdir,
         run,

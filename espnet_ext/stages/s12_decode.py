@@ -16,11 +16,10 @@ from espnet_ext.files import write_text
 from espnet_ext.inference.folders import locate
 from espnet_ext.inference.long_clips import require_whole
 from espnet_ext.inference.results import Decoded
-from espnet_ext.inference.subnets import check_settings, subnets
+from espnet_ext.inference.subnets import check_settings, require_transcripts, subnets
 from espnet_ext.pipeline.step import Step
 from espnet_ext.progress import progress
-from espnet_ext.stages import models, s01_data, s03_audio, s11_train
-from espnet_ext.stages.experiment import Experiment
+from espnet_ext.stages import models, s01_data, s03_audio, s11_train, sources
 from espnet_ext.stages.systems import Variant, points
 
 TUNED = "tuned.json"
@@ -29,19 +28,31 @@ log = logging.getLogger(__name__)
 
 
 @cache
-def step(exp: Experiment, variant: Variant, name: str) -> Step:
-    tuning = [tuning_step(exp, variant)] if variant.tune else []
+def step(variant: Variant, data: str) -> Step:
+    tuning = [tuning_step(variant)] if variant.tune else []
 
     def run(out: Path) -> None:
-        _decode(exp, variant, name, tuned_settings(exp, variant)).write(out)
+        _decode(variant, data, tuned_settings(variant)).write(out)
 
-    return _step(exp, variant, name, f"{variant.name}.{name}", run, {}, tuning)
+    return _step(variant, data, f"{variant.exp.named(variant.name)}.{data}", run, {}, tuning)
 
 
 @cache
-def tuning_step(exp: Experiment, variant: Variant) -> Step:
+def transcription_step(variant: Variant, data: str, tuned_as: Variant) -> Step:
+    """The first half of a cascade."""
+    tuning = [tuning_step(tuned_as)] if tuned_as.tune else []
+
+    def run(out: Path) -> None:
+        _decode(variant, data, tuned_settings(tuned_as), translate=False).write(out)
+
+    name = f"{variant.name}.{data}.transcripts"
+    return _step(variant, data, name, run, {"translate": False}, tuning)
+
+
+@cache
+def tuning_step(variant: Variant) -> Step:
     """The first pass is tuned on its transcripts, and then the second on its translations."""
-    recipe, tune = exp.recipe, variant.tune
+    exp, recipe, tune = variant.exp, variant.exp.recipe, variant.tune
     grids: dict[Side, Grid] = {"src": {}, "tgt": {}}
     for key, values in tune.items():
         grids["src" if key in TRANSCRIPTION_KEYS else "tgt"][key] = values
@@ -58,7 +69,7 @@ def tuning_step(exp: Experiment, variant: Variant) -> Step:
             metric, results = metrics[side], []
             refs = s01_data.ordered_references(exp, recipe.valid_set, side)
             for point in progress(list(points(grid)), f"tuning on {metric}", unit="try"):
-                decoded = _decode(exp, variant, recipe.valid_set, best | point, side == "tgt")
+                decoded = _decode(variant, recipe.valid_set, best | point, side == "tgt")
                 hyps = [text for _, text in sorted(decoded.best(side).items())]
                 value = score(hyps, refs, [metric], recipe.bleu_tokenize).values[metric]
                 results.append((value if side == "src" else -value, point))
@@ -73,19 +84,17 @@ def tuning_step(exp: Experiment, variant: Variant) -> Step:
         for side, grid in grids.items()
         if grid
     }
-    return _step(
-        exp, variant, recipe.valid_set, f"{variant.name}.tuning", run, {"tune": settings}, []
-    )
+    name = f"{exp.named(variant.name)}.tuning"
+    return _step(variant, recipe.valid_set, name, run, {"tune": settings}, [])
 
 
-def tuned_settings(exp: Experiment, variant: Variant) -> dict[str, Any]:
+def tuned_settings(variant: Variant) -> dict[str, Any]:
     if not variant.tune:
         return {}
-    return json.loads((tuning_step(exp, variant).folder / TUNED).read_text())["best"]
+    return json.loads((tuning_step(variant).folder / TUNED).read_text())["best"]
 
 
 def _step(
-    exp: Experiment,
     variant: Variant,
     data: str,
     name: str,
@@ -93,7 +102,10 @@ def _step(
     settings: dict[str, Any],
     inputs: list[Step],
 ) -> Step:
-    model = variant.system.model
+    exp, model = variant.exp, variant.system.model
+    source = sources.source(exp, variant.source, data) if variant.source else None
+    if source:
+        settings = settings | {"source": source.settings}
     if _reads_gold(variant):
         settings = settings | {"transcripts": s01_data.text_settings(exp, "src")}
 
@@ -105,6 +117,10 @@ def _step(
         for point in points(variant.tune):
             check_settings(nets, variant.decoding(point), variant.place)
         _check_own_lms(variant)
+        if "translate" in settings:
+            require_transcripts(nets, variant.place)
+        if source:
+            source.check()
         for side in settings.get("tune", ()):
             s01_data.sentences(exp, data, side)
         if _reads_gold(variant):
@@ -112,9 +128,10 @@ def _step(
             durations = check_clips(s01_data.data(exp, data).clips)
             require_whole(durations, variant.decoding({}).max_clip_duration)
 
-    sources = [s11_train.step(exp, model), *variant.lms, s03_audio.step(exp, data)]
+    read = source.steps if source else [s03_audio.step(exp, data)]
+    inputs = [s11_train.step(exp, model), *variant.lms, *read, *inputs]
     root = exp.options.expdir / "decode"
-    return Step(name, 12, root, run, variant.keyed | settings, sources + inputs, check=check)
+    return Step(name, 12, root, run, variant.keyed | settings, inputs, check=check)
 
 
 def _check_own_lms(variant: Variant) -> None:
@@ -135,16 +152,23 @@ def _reads_gold(variant: Variant) -> bool:
 
 
 def _decode(
-    exp: Experiment, variant: Variant, data: str, tuned: Mapping[str, Any], translate: bool = True
+    variant: Variant, data: str, tuned: Mapping[str, Any], translate: bool = True
 ) -> Decoded:
     from espnet_ext.inference.decoding import decode
+    from espnet_ext.inference.text import translate_texts
 
+    exp, decoding = variant.exp, variant.decoding(tuned)
+    model = locate(s11_train.step(exp, variant.system.model).folder)
+    jobs = exp.options.inference_nj or exp.options.nj
+    if variant.source:
+        texts = sources.source(exp, variant.source, data).read()
+        return translate_texts(model, texts, decoding, device=exp.device, jobs=jobs)
     return decode(
-        locate(s11_train.step(exp, variant.system.model).folder),
+        model,
         read_clips(s03_audio.step(exp, data).folder),
-        variant.decoding(tuned),
+        decoding,
         transcripts=s01_data.sentences(exp, data, "src") if _reads_gold(variant) else None,
         device=exp.device,
-        jobs=exp.options.inference_nj or exp.options.nj,
+        jobs=jobs,
         translate=translate,
     )

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -11,20 +11,24 @@ from espnet_ext.config.conventions import WEIGHTS
 from espnet_ext.config.decoding import (
     BATCHING_KEYS,
     FILE_KEYS,
+    FIRST_PASS_KEYS,
     Decoding,
     for_recogniser,
+    only,
     read_decoding_config,
 )
 from espnet_ext.config.reading import parse_args, place_of, validate
-from espnet_ext.config.recipe import Grid, System
+from espnet_ext.config.recipe import GOLD, Grid, System
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import s07_lm, s09_ngram
+from espnet_ext.stages import s05_tokens, s07_lm, s09_ngram
 from espnet_ext.stages.experiment import Experiment
 
 
 @dataclass(frozen=True, eq=False)
 class Variant:
+    exp: Experiment
+    """As its model sees it."""
     name: str
     label: str
     system: System
@@ -37,6 +41,12 @@ class Variant:
     keyed: dict[str, Any]
     """The settings as they enter a key."""
     place: str
+    source: str | None
+    """What an MT model reads."""
+
+    @property
+    def task(self) -> str:
+        return self.exp.recipe.models[self.system.model].task
 
     def decoding(self, tuned: Mapping[str, Any]) -> Decoding:
         return validate(Decoding, {**self.values, **tuned}, self.place)
@@ -49,14 +59,36 @@ def points(grid: Grid) -> Iterator[dict[str, Any]]:
 
 @cache
 def variants(exp: Experiment, name: str) -> list[Variant]:
+    return _variants(exp, name, exp.recipe.systems[name])
+
+
+@cache
+def teacher(exp: Experiment, name: str) -> Variant:
+    """It reads the true transcripts, whatever its system reads in a table."""
+    (variant,) = _variants(exp, name, exp.recipe.teaching(name))
+    return reading(variant, GOLD)
+
+
+@cache
+def reading(variant: Variant, source: str | None) -> Variant:
+    """The same MT system with another input."""
+    if not source or source == variant.source:
+        return variant
+    return replace(variant, name=f"{variant.name}.{source}", source=source)
+
+
+def _variants(exp: Experiment, name: str, system: System) -> list[Variant]:
     """A system's own settings win over `--inference_args`, so that its label stays true."""
-    system = exp.recipe.systems[name]
     place = f"{place_of(exp.folder / 'recipe.yaml', ['systems', name])}: system '{name}'"
-    is_asr = exp.recipe.models[system.model].task == "asr"
-    named: Any = for_recogniser if is_asr else dict
-    shared = _shared_settings(exp, is_asr)
+    exp, model = exp.of(system.model), exp.recipe.models[system.model]
+    named: Any = for_recogniser if model.task == "asr" else dict
+    shared = _shared_settings(exp, model.task)
+    source = (system.source or model.source) if model.task == "mt" else None
     tune = named(system.tune)
     lms, lm_values = _language_models(exp, system, place)
+    unused = set(FIRST_PASS_KEYS if source else ())
+    for key in sorted(unused & {*system.args, *system.grid, *tune, *lm_values}):
+        raise UserError(f"{place}: an MT model has no {key}. Set it on the source's own system.")
     found = []
     for point in points(system.grid):
         values = shared | named(system.args) | named(point) | lm_values
@@ -70,7 +102,7 @@ def variants(exp: Experiment, name: str) -> list[Variant]:
                 f"{place}: {key} varies, but has no effect: the system has no such LM, "
                 "or does not search for transcripts. Remove it, or add the LM to lms."
             )
-        keyed = tries[0].model_dump(exclude={*BATCHING_KEYS, *tune, *lm_values, *idle})
+        keyed = tries[0].model_dump(exclude={*BATCHING_KEYS, *tune, *lm_values, *idle, *unused})
         for key in FILE_KEYS:
             if keyed.get(key) is not None:
                 values[key] = exp.input_file(keyed[key])
@@ -79,19 +111,23 @@ def variants(exp: Experiment, name: str) -> list[Variant]:
                 values.pop(key, None)
         suffix = re.sub(r"[^\w.+-]", "-", "".join(f"_{key}{value}" for key, value in point.items()))
         label = ", ".join([system.label or name, *(f"{k} {v}" for k, v in point.items())])
-        found.append(Variant(name + suffix, label, system, point, values, tune, lms, keyed, place))
+        found.append(
+            Variant(
+                exp, name + suffix, label, system, point, values, tune, lms, keyed, place, source
+            )
+        )
     return found
 
 
 @cache
-def _shared_settings(exp: Experiment, is_asr: bool) -> dict[str, Any]:
+def _shared_settings(exp: Experiment, task: str) -> dict[str, Any]:
     config = exp.recipe.inference_config
     written = {} if config is None else read_decoding_config((exp.folder / config).resolve())
     given = parse_args(exp.options.inference_args)
     validate(Decoding, given, "--inference_args")
-    if is_asr:
+    if task == "asr":
         return for_recogniser(written, shared=True) | for_recogniser(given, shared=True)
-    return written | given
+    return only(written | given, "tgt") if task == "mt" else written | given
 
 
 def _language_models(
@@ -108,6 +144,8 @@ def _language_models(
         else:
             step, side = s07_lm.step(exp, name), exp.recipe.neural_lms[name].side
             files = {"lm_file": step.folder / WEIGHTS, "lm_train_config": None}
+        if ngram is None or ngram.unit == "token":
+            s05_tokens.require_same(exp, name, system.model, [side])
         named = {("src_" if side == "src" else "") + key: value for key, value in files.items()}
         if named.keys() & values.keys():
             raise UserError(

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from espnet_ext.config.reading import merge
 from espnet_ext.errors import UserError
+from espnet_ext.inference.folders import locate
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages.experiment import Experiment
 
@@ -31,6 +32,14 @@ _DEFAULTS = {
 }
 
 
+class Distillation(NamedTuple):
+    """At the word level, where the teacher runs beside the student."""
+
+    teacher: Step
+    temperature: float
+    weight: float
+
+
 def with_defaults(config: dict[str, Any], place: str) -> dict[str, Any]:
     for key in sorted(config.keys() & _SET_BY_RECIPE):
         raise UserError(f"{place}: the recipe sets '{key}' itself. Remove it from the config.")
@@ -47,6 +56,7 @@ def training_step(
     inputs: Sequence[Step],
     prepare: Callable[[Path], dict[str, Any]],
     check_more: Callable[[], object] = lambda: None,
+    distillation: Distillation | None = None,
 ) -> Step:
     """`prepare` returns the settings that name the data, given the output folder."""
     settings = {key: value for key, value in config.items() if key not in _UNKEYED}
@@ -61,6 +71,9 @@ def training_step(
         files = [(exp.input_file(file), rest) for file, _, rest in specs]
         config["init_param"] = [f"{path}:{rest}".rstrip(":") for path, rest in files]
         settings["init_param"] = [[exp.digests.of([path]), rest] for path, rest in files]
+    if distillation:
+        inputs = [*inputs, distillation.teacher]
+        settings |= {"kd_temperature": distillation.temperature, "kd_weight": distillation.weight}
 
     def check() -> None:
         from espnet_ext.tasks import training
@@ -70,13 +83,19 @@ def training_step(
         check_more()
 
     def run(out: Path) -> None:
+        from espnet_ext.inference.loading import load_model
+        from espnet_ext.models.distillation import Teacher
         from espnet_ext.tasks import training
 
+        teacher = None
+        if distillation:
+            frozen = load_model(locate(distillation.teacher.folder), exp.device).model
+            teacher = Teacher(frozen, distillation.temperature, distillation.weight)
         running = {"output_dir": str(out), "resume": True, "ngpu": exp.options.ngpu}
-        training.train(task, merge(config, prepare(out)) | running, exp.options.nj)
+        training.train(task, merge(config, prepare(out)) | running, exp.options.nj, teacher)
 
     return Step(
-        name,
+        exp.named(name),
         stage,
         exp.options.expdir,
         run,

@@ -1,4 +1,4 @@
-"""ESPnet's ST, ASR and LM tasks, on our trainer and layers."""
+"""ESPnet's ST, ASR, MT and LM tasks, on our trainer and layers."""
 
 import argparse
 from typing import Any
@@ -8,8 +8,11 @@ from espnet2.tasks.asr import ASRTask
 from espnet2.tasks.lm import LMTask
 from espnet2.tasks.st import STTask
 
+from espnet_ext.models.mt import MTModel
 from espnet_ext.models.st import STModel
 from espnet_ext.nets.faster import speed_up
+from espnet_ext.nets.stepping import SteppingDecoder
+from espnet_ext.tasks.mt import WiderMTTask
 from espnet_ext.tasks.trainer import SafeTrainer
 
 
@@ -28,6 +31,10 @@ class Asr(_Task, ASRTask):
 
 
 class Lm(_Task, LMTask):
+    pass
+
+
+class Mt(_Task, WiderMTTask):
     pass
 
 
@@ -50,7 +57,7 @@ class St(_Task, STTask):
         return model
 
 
-TASKS: dict[str, Any] = {"st": St, "asr": Asr, "lm": Lm}
+TASKS: dict[str, Any] = {"st": St, "asr": Asr, "mt": Mt, "lm": Lm}
 
 
 def _check(model: STModel) -> None:
@@ -85,7 +92,7 @@ def require_searchable(model: Any) -> None:
     """Refuse what the search cannot decode, before it is trained."""
     for name in ("decoder", "extra_asr_decoder"):
         decoder = getattr(model, name, None)
-        if decoder is not None:
+        if decoder is not None and not isinstance(decoder, SteppingDecoder):
             _require(
                 type(decoder) in (TransformerDecoder, TransformerMDDecoder)
                 and not decoder.decoders[0].concat_after,
@@ -96,7 +103,7 @@ def require_searchable(model: Any) -> None:
             type(model.lm).__name__ in ("SequentialRNNLM", "TransformerLM"),
             "lm must be seq_rnn or transformer",
         )
-    else:
+    elif not isinstance(model, MTModel):
         _require(hasattr(model.frontend, "hop_length"), "frontend must be default")
 
 

@@ -16,6 +16,7 @@ from torch import nn
 from espnet_ext.config.conventions import WEIGHTS
 from espnet_ext.errors import UserError
 from espnet_ext.files import atomic
+from espnet_ext.models.distillation import Teacher
 from espnet_ext.progress import progress
 
 CHECKPOINT = "checkpoint.pth"
@@ -26,6 +27,8 @@ log = logging.getLogger(__name__)
 
 class SafeTrainer(Trainer):
     """ESPnet overwrites its one checkpoint in place, so the last is moved aside just before."""
+
+    teacher: Teacher | None = None
 
     @classmethod
     def run(cls, *, trainer_options: Any, distributed_option: Any, **parts: Any) -> None:
@@ -48,6 +51,8 @@ class SafeTrainer(Trainer):
             if torch.cpu._is_avx512_bf16_supported():  # emulated bfloat16 is slower than float32
                 model = _CpuAutocast(model)
         batches = progress(iterator, f"epoch {reporter.get_epoch()}/{options.max_epoch}")
+        if cls.teacher is not None:
+            batches = ((keys, cls.teacher.teach(batch)) for keys, batch in batches)
         if super().train_one_epoch(
             model=model, iterator=batches, reporter=reporter, options=options, **parts
         ):

@@ -15,6 +15,7 @@ from espnet2.train.distributed_utils import resolve_distributed_mode
 
 from espnet_ext.config.reading import unknown_key
 from espnet_ext.errors import UserError
+from espnet_ext.models.distillation import Teacher
 from espnet_ext.nets.allocator import keep_freed_memory
 from espnet_ext.tasks.classes import TASKS, require_searchable
 from espnet_ext.tasks.transfer import check_init_param
@@ -67,7 +68,7 @@ def _blaming(place: str) -> Iterator[None]:
 def trial_model(task: str, config: Mapping[str, Any], place: str) -> tuple[Any, argparse.Namespace]:
     """Build the model as far as that can be done before its tokens and statistics exist."""
     stand_ins: dict[str, Any] = {"token_list": _TRIAL_TOKENS, "token_type": "char"}
-    if task == "st":
+    if task in ("st", "mt"):
         stand_ins |= {"src_token_list": _TRIAL_TOKENS, "src_token_type": "char"}
     if config.get("normalize") == "global_mvn":
         stand_ins |= {"normalize": None, "normalize_conf": {}}
@@ -94,9 +95,9 @@ def check(task: str, config: Mapping[str, Any], place: str) -> None:
                 scheduler_classes[args.scheduler](optimizer, **args.scheduler_conf)
         tokens, lengths = torch.tensor([[3, 4, 5]] * 2), torch.tensor([3, 3])
         batch = {"text": tokens, "text_lengths": lengths}
-        if task != "lm":
+        if task in ("st", "asr"):
             batch |= {"speech": torch.randn(2, 16000), "speech_lengths": torch.tensor([16000] * 2)}
-        if task == "st":
+        if task in ("st", "mt"):
             batch |= {"src_text": tokens, "src_text_lengths": lengths}
         loss, stats, _ = model(**batch)
         loss.backward()
@@ -124,7 +125,9 @@ def require_gpus(count: int) -> None:
         )
 
 
-def train(task: str, config: Mapping[str, Any], threads: int) -> None:
+def train(
+    task: str, config: Mapping[str, Any], threads: int, teacher: Teacher | None = None
+) -> None:
     keep_freed_memory()
     torch.set_num_threads(threads)
     args = arguments(task, config)
@@ -135,6 +138,11 @@ def train(task: str, config: Mapping[str, Any], threads: int) -> None:
     # What `main` does for one process, less its printing of our command line as if ESPnet's.
     args.version = espnet2.__version__
     resolve_distributed_mode(args)
+    runner = TASKS[task]
+    if teacher is not None:
+        args.allow_variable_data_keys = True  # for the transcript that the teacher reads
+        trainer = type("DistillingTrainer", (runner.trainer,), {"teacher": teacher})
+        runner = type("Distilling", (runner,), {"trainer": trainer})
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*CUDA is not available.*")
-        TASKS[task].main_worker(args)
+        runner.main_worker(args)

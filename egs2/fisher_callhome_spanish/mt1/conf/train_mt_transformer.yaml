@@ -1,0 +1,26 @@
+# A Transformer sized for 15,000 sentence pairs and a CPU.
+frontend_conf: {embed_dim: 128, positional_dropout_rate: 0.15}
+encoder: transformer
+encoder_conf: {output_size: 128, attention_heads: 4, linear_units: 384, num_blocks: 2, dropout_rate: 0.15}
+decoder: transformer
+decoder_conf:
+  {attention_heads: 4, linear_units: 384, num_blocks: 2, dropout_rate: 0.15, positional_dropout_rate: 0.15}
+model_conf:
+  share_decoder_input_output_embed: true
+  share_encoder_decoder_input_embed: true
+  lsm_weight: 0.1
+  length_normalized_loss: true
+
+batch_type: length
+batch_bins: 1600  # tokens of both sides
+max_epoch: 20
+keep_nbest_models: 4
+best_model_criterion: [[valid, acc, max]]
+optim: adamw
+optim_conf: {lr: 0.003, betas: [0.9, 0.98], weight_decay: 0.1}
+grad_clip: 1.0
+scheduler: tristagelr
+scheduler_conf:
+  {max_steps: 4400, warmup_ratio: 0.06, hold_ratio: 0.54, decay_ratio: 0.4, final_lr_scale: 0.05}
+use_amp: true
+num_workers: 0

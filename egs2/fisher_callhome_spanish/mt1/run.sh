@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Spanish ASR output to English text, with the fine-tuning and distillation of Fukuda et al. (2021).
+# recipe.yaml says what is trained, decoded and tabulated. ./run.sh --help lists the options.
+set -euo pipefail
+
+# shellcheck source=egs2/TEMPLATE/recipe.sh
+. "$(dirname "$0")/../../TEMPLATE/recipe.sh"
+
+stage 1   # Download the corpus unless a copy is named; align transcripts, ASR output and references
+stage 5   # One subword model for both languages
+stage 10  # Training pairs and their lengths
+stage 11  # Train the teacher, translate the training set with it, and train the students
+stage 12  # Tune on the validation set, then translate the test set from both inputs
+stage 13  # Scores, significance and tables
+
+run_stages --corpus "${FISHER_CALLHOME_CORPUS}" \
+    --corpus.ldc2010t04 "${FISHER_LDC2010T04}" --corpus.fluent "${FISHER_FLUENT}" "$@"

@@ -1,0 +1,132 @@
+"""The names by which the parts of a recipe refer to each other: each must lead somewhere."""
+
+import graphlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from espnet_ext.config.reading import place_of, validate
+from espnet_ext.config.recipe import GOLD, SHIPPED, Recipe
+from espnet_ext.errors import UserError
+
+SETUP_KEYS = [
+    key
+    for key in Recipe.model_fields
+    if key.endswith(("_set", "token_joint", "token_type", "nbpe", "bpemode", "_config"))
+    and key != "inference_config"
+]
+
+
+def with_setup(recipe: Recipe, name: str, place: str = "recipe.yaml") -> Recipe:
+    return validate(Recipe, dict(recipe) | recipe.setups[name], place)
+
+
+def needs(recipe: Recipe, name: str) -> list[str]:
+    """The models that must be trained before this one."""
+    model = recipe.models[name]
+    systems = [recipe.transcriber(model.source), model.teacher and recipe.teaching(model.teacher)]
+    return [*(system.model for system in systems if system), *filter(None, [model.init])]
+
+
+def check_links(recipe: Recipe, path: Path) -> None:
+    links = _Links(recipe, path)
+    links.check_settings()
+    links.check_systems()
+    links.check_models()
+    links.check_tables()
+
+
+@dataclass(frozen=True)
+class _Links:
+    recipe: Recipe
+    path: Path
+
+    def check_settings(self) -> None:
+        recipe = self.recipe
+        self._hold(recipe.src_lang != recipe.tgt_lang, ["tgt_lang"], "it must differ from src_lang")
+        twice = "it must differ from train_set"
+        self._hold(recipe.valid_set != recipe.train_set, ["valid_set"], twice)
+        for name, setup in recipe.setups.items():
+            for key in setup:
+                self._require(["setups", name, key], key, SETUP_KEYS)
+            changed = with_setup(recipe, name, place_of(self.path, ["setups", name]))
+            self._hold(changed.valid_set != changed.train_set, ["setups", name, "valid_set"], twice)
+        seen = set()
+        for section in ("models", "neural_lms", "ngrams"):
+            for name, trained in getattr(recipe, section).items():
+                if name in seen:
+                    raise UserError(f"{self.path}: two models are called '{name}'. Rename one.")
+                seen.add(name)
+                self._require([section, name, "setup"], trained.setup, recipe.setups)
+
+    def check_systems(self) -> None:
+        recipe = self.recipe
+        for name, system in recipe.systems.items():
+            self._require(["systems", name, "model"], system.model, recipe.models)
+            for lm in system.lms:
+                self._require(["systems", name, "lms"], lm, [*recipe.neural_lms, *recipe.ngrams])
+        for name, system in recipe.systems.items():
+            if self._reads_text(system.model):
+                self._check_source(["systems", name, "source"], system.source)
+                self._hold(not system.folds, ["systems", name, "folds"], "only speech has folds")
+            else:
+                cause = "only an MT model reads a source"
+                self._hold(not system.source, ["systems", name, "source"], cause)
+
+    def check_models(self) -> None:
+        recipe = self.recipe
+        for name, model in recipe.models.items():
+            self._require(["models", name, "init"], model.init, recipe.models)
+            self._check_source(["models", name, "source"], model.source)
+            if model.teacher:
+                keys = ["models", name, "teacher"]
+                self._require(keys, model.teacher, recipe.models | recipe.systems)
+                system = recipe.teaching(model.teacher)
+                self._hold(self._reads_text(system.model), keys, "a teacher must be an MT model")
+                self._hold(not system.grid, keys, "choose a system without a grid")
+        try:
+            graphlib.TopologicalSorter({m: needs(recipe, m) for m in recipe.models}).prepare()
+        except graphlib.CycleError as error:
+            circle = error.args[1][::-1]
+            cause = f"{' needs '.join(circle)}. Break the circle"
+            self._hold(False, ["models", circle[0]], cause)
+
+    def check_tables(self) -> None:
+        systems = self.recipe.systems
+        for name, table in self.recipe.tables.items():
+            for row in table.systems:
+                self._require(["tables", name, "systems"], row, systems)
+                self._hold(
+                    not table.sources or self._reads_text(systems[row].model),
+                    ["tables", name, "sources"],
+                    f"'{row}' has no MT model to read them",
+                )
+            for source in table.sources:
+                self._check_source(["tables", name, "sources"], source)
+            self._hold(
+                len(set(table.sources.values())) == len(table.sources),
+                ["tables", name, "sources"],
+                "give each its own heading",
+            )
+            keys = ["tables", name, "baseline"]
+            self._require(keys, table.baseline, table.systems)
+            if table.baseline:
+                self._hold(not systems[table.baseline].grid, keys, "choose a system without a grid")
+
+    def _reads_text(self, model: str) -> bool:
+        return self.recipe.models[model].task == "mt"
+
+    def _check_source(self, keys: Sequence[str], source: str | None) -> None:
+        speech = [n for n, s in self.recipe.systems.items() if not self._reads_text(s.model)]
+        self._require(keys, source, dict.fromkeys([GOLD, SHIPPED, *speech]))
+        system = self.recipe.transcriber(source)
+        if system:
+            self._hold(not system.grid, keys, "choose a system without a grid")
+
+    def _require(self, keys: Sequence[str], name: str | None, known: Collection[str]) -> None:
+        cause = f"'{name}' is not one of: {', '.join(known) or '(none declared)'}"
+        self._hold(name is None or name in known, keys, cause)
+
+    def _hold(self, condition: object, keys: Sequence[str], cause: str) -> None:
+        if not condition:
+            raise UserError(f"{place_of(self.path, keys)}: {'.'.join(keys)}: {cause}.")

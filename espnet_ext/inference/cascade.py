@@ -1,0 +1,61 @@
+"""A recogniser, or a multi-decoder's ASR sub-net, feeding an MT model."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+
+from espnet_ext.data.normalize import CASE_MARKS, marks_in
+from espnet_ext.errors import UserError
+from espnet_ext.inference.folders import ModelFiles
+from espnet_ext.inference.results import Decoded
+
+log = logging.getLogger(__name__)
+
+
+def check_join(speech: ModelFiles, mt: ModelFiles) -> None:
+    """Refuse a pair of which one writes text that the other has never read."""
+    first, second = speech.config_path.parent, mt.config_path.parent
+    if mt.task != "mt":
+        raise UserError(f"{second} is not an MT model. Give a model that translates text.")
+    if speech.task not in ("asr", "st"):
+        raise UserError(f"{first} is not a speech model. A cascade starts with a recogniser.")
+    if speech.source and mt.source:
+        if speech.source.lang != mt.source.lang:
+            log.warning(
+                "%s writes '%s', but %s reads '%s'.", first, speech.source.lang, second,
+                mt.source.lang,
+            )  # fmt: skip
+        if speech.source.case == mt.source.case:
+            return
+    written, read = _marks(speech), _marks(mt)
+    for mark in sorted(written.keys() & read.keys()):
+        if written[mark] != read[mark]:
+            says = {True: f"with {mark}", False: f"without {mark}"}
+            raise UserError(
+                f"{first} writes text {says[written[mark]]}, and {second} reads text "
+                f"{says[read[mark]]}. Train both with the same src_case."
+            )
+
+
+def _marks(model: ModelFiles) -> dict[str, bool]:
+    """Whether the source text had capitals, and punctuation, as far as the model shows it."""
+    config = model.config
+    tokens = config.get("src_token_list") or config["token_list"]
+    found = marks_in(token for token in tokens if not token.startswith("<"))
+    marks = {mark: mark in found for mark in CASE_MARKS["tc"]}
+    if config.get("src_token_list") != config["token_list"]:
+        return marks
+    # In a joint vocabulary they may have come from the translations.
+    if model.source is None:
+        return {mark: False for mark, present in marks.items() if not present}
+    return {mark: marks[mark] and mark in CASE_MARKS[model.source.case] for mark in marks}
+
+
+def joined(transcribed: Decoded, translated: Decoded) -> Decoded:
+    results = {
+        key: replace(result, tgt=translated.results[key].tgt)
+        for key, result in transcribed.results.items()
+    }
+    timing = Counter(transcribed.timing)
+    timing.update(translated.timing)
+    return Decoded(results, dict(timing))

@@ -1,0 +1,56 @@
+"""What decoding speech and decoding text share: setting up, spreading the work, and warnings."""
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+
+import torch
+
+from espnet_ext.data.tables import some
+from espnet_ext.inference.results import Decoded, Result
+from espnet_ext.inference.workers import map_on_cores
+from espnet_ext.nets.allocator import keep_freed_memory
+from espnet_ext.progress import progress
+from espnet_ext.tasks.training import require_gpus
+
+log = logging.getLogger(__name__)
+
+
+def set_up(device: str, jobs: int) -> int:
+    """Return the number of processes to use."""
+    require_gpus(int(device == "cuda"))
+    keep_freed_memory()
+    torch.set_num_threads(jobs)
+    # TF32 convolutions would make a GPU's text differ from a CPU's.
+    torch.backends.cudnn.allow_tf32 = False
+    return jobs if device == "cpu" else 1
+
+
+def gather(
+    work: Callable[[Sequence[str]], dict[str, Result]],
+    groups: Sequence[Sequence[str]],
+    processes: int,
+    unit: str,
+) -> dict[str, Result]:
+    results: dict[str, Result] = {}
+    with progress(None, "decoding", total=sum(map(len, groups)), unit=unit) as bar:
+        for done in map_on_cores(work, groups, processes):
+            results |= done
+            bar.update(len(done))
+    return results
+
+
+def capped(decoded: Decoded) -> dict[str, list[str]]:
+    return {
+        f"the {name} reached the length cap": [
+            key for key, nbest in decoded.candidates(side).items() if nbest[0].capped
+        ]
+        for side, name in (("src", "transcript"), ("tgt", "translation"))
+    }
+
+
+def warn(remarks: dict[str, list[str]], everything: Collection[str], unit: str) -> None:
+    for remark, keys in remarks.items():
+        if keys:
+            log.warning(
+                "%d of %d %ss: %s: %s.", len(keys), len(everything), unit, remark, some(keys, 2)
+            )

@@ -1,0 +1,105 @@
+"""Translating a whole set of sentences with an MT model."""
+
+import math
+import re
+import textwrap
+import time
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+import torch
+from torch.nn.utils import parametrize
+
+from espnet_ext.config.conventions import MAX_TEXT_LENGTH
+from espnet_ext.config.decoding import Decoding
+from espnet_ext.inference import running
+from espnet_ext.inference.encoding import batches, encode_text
+from espnet_ext.inference.folders import ModelFiles
+from espnet_ext.inference.loading import Trained, load_model
+from espnet_ext.inference.passes import Pass
+from espnet_ext.inference.results import Candidate, Decoded, Result
+from espnet_ext.inference.subnets import check_settings, subnets
+
+_BATCH_SIZE = {"cpu": 96, "cuda": 1024}
+_BATCH_TOKENS = {"cpu": 2000, "cuda": 20_000}
+
+
+class TextTranslator:
+    def __init__(self, trained: Trained, decoding: Decoding, device: str) -> None:
+        nets = subnets(trained.model)
+        check_settings(nets, decoding, str(trained.files.config_path.parent))
+        assert nets.st is not None
+        self.source = trained.tokenizer("src_")
+        self._model, self._device = trained.model, torch.device(device)
+        self._pass = Pass(nets.st, trained.tokenizer(), decoding.translation(), device)
+        pieces = self._pass.tokenizer.tokens[2:-1]
+        self._piece_length = 1 if self._pass.tokenizer.kind == "char" else fmean(map(len, pieces))
+
+    @torch.inference_mode()
+    def __call__(self, sentences: Sequence[str]) -> list[list[Candidate]]:
+        tokens = [self.source.encode(sentence) for sentence in sentences]
+        # ESPnet's cap is the source's length, which cuts any translation that outgrows it.
+        # Characters count too, since the two vocabularies may differ greatly in size.
+        limits = [
+            10 + max(2 * len(ids), int(3 * len(sentence) / self._piece_length))
+            for sentence, ids in zip(sentences, tokens, strict=True)
+        ]
+        with parametrize.cached():  # ConvS2S's weights are normalised once, not at each step
+            memory = encode_text(self._model, tokens, self._device)
+            found = self._pass.search(memory, [memory], torch.tensor(limits, device=self._device))
+        return [self._pass.spell(hypotheses) for hypotheses in found]
+
+
+def translate_texts(
+    model: ModelFiles,
+    texts: Mapping[str, str],
+    decoding: Decoding,
+    *,
+    device: str = "cpu",
+    jobs: int = 1,
+) -> Decoded:
+    """`texts` are in the model's case already. An empty one has an empty translation."""
+    processes = running.set_up(device, jobs)
+    started = time.perf_counter()
+    translator = TextTranslator(load_model(model, device), decoding, device)
+    loaded = time.perf_counter()
+
+    pieces = {key: _cut(text) for key, text in texts.items()}
+    tokens = {p: translator.source.encode(p) for parts in pieces.values() for p in parts}
+    order = sorted(tokens, key=lambda piece: (-len(tokens[piece]), piece))
+    most = decoding.batch_size or min(_BATCH_SIZE[device], math.ceil(len(order) / processes))
+    runs = batches([len(tokens[piece]) for piece in order], _BATCH_TOKENS[device], most)
+
+    def work(batch: Sequence[str]) -> dict[str, Result]:
+        return {p: Result(None, found) for p, found in zip(batch, translator(batch), strict=True)}
+
+    found = running.gather(work, [order[r.start : r.stop] for r in runs], processes, "sentence")
+    results = {
+        key: Result(
+            [Candidate(texts[key], 0.0)],
+            Result.join([found[piece] for piece in parts]).tgt or [Candidate("", 0.0)],
+        )
+        for key, parts in pieces.items()
+    }
+    timing = {"load_s": loaded - started, "decode_s": time.perf_counter() - loaded, "audio_s": 0}
+    decoded = Decoded(results, timing)
+    unknown = translator.source.unknown
+    remarks = {
+        "empty, and left so": [key for key, parts in pieces.items() if not parts],
+        f"over {MAX_TEXT_LENGTH} characters, cut up": [k for k in pieces if len(pieces[k]) > 1],
+        "letters or words that the model lacks": [
+            key for key, parts in pieces.items() if any(unknown in tokens[part] for part in parts)
+        ],
+    }
+    running.warn(remarks | running.capped(decoded), texts, "sentence")
+    return decoded
+
+
+def _cut(text: str) -> list[str]:
+    """Text longer than any in training is translated sentence by sentence, or failing that in
+    runs of words."""
+    if len(text) <= MAX_TEXT_LENGTH:
+        return [text] if text else []
+    sentences = re.split(r"(?<=[.?!؟]) |(?<=[。？！])", text)
+    width = MAX_TEXT_LENGTH // 5
+    return [run for s in sentences for run in textwrap.wrap(s, width, break_on_hyphens=False)]

@@ -1,0 +1,123 @@
+"""The texts that an MT model or a student learns from, which other models may have to write."""
+
+import logging
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.config.conventions import MAX_TEXT_LENGTH, TEACHER_TEXT, TEXT_FILES
+from espnet_ext.config.recipe import GOLD
+from espnet_ext.data.tables import read_sentences, write_table
+from espnet_ext.errors import UserError
+from espnet_ext.files import write_text
+from espnet_ext.pipeline.step import Step
+from espnet_ext.stages import (
+    models,
+    s01_data,
+    s02_speed,
+    s05_tokens,
+    s10_stats,
+    s12_decode,
+    sources,
+    systems,
+)
+from espnet_ext.stages.experiment import Experiment
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def step(exp: Experiment, name: str) -> Step:
+    """Validation is always on the true translations, and without a teacher."""
+    model, recipe = exp.recipe.models[name], exp.recipe
+    sets = {"train": recipe.train_set, "valid": recipe.valid_set}
+    heard = s10_stats.parts(exp) if model.task == "st" else {}
+    read = {part: sources.source(exp, model.source, data) for part, data in sets.items()}
+    tokens = [s05_tokens.step(exp, side) for side in TEXT_FILES]
+    inputs = [*tokens, *heard.values(), *(s01_data.step(exp, data) for data in sets.values())]
+    inputs += [needed for source in read.values() for needed in source.steps]
+    settings: dict[str, Any] = {side: s01_data.text_settings(exp, side) for side in TEXT_FILES}
+    settings["source"] = read["train"].settings["kind"]
+    translations = reader = None
+    if model.teacher:
+        teacher = systems.teacher(exp, model.teacher)
+        settings["kd_level"] = model.kd_level
+        if model.kd_level == "sequence":
+            translations = s12_decode.step(teacher, recipe.train_set)
+            inputs.append(translations)
+        else:
+            reader = teacher.exp
+            inputs.append(s05_tokens.step(reader, "src"))
+
+    def run(out: Path) -> None:
+        for part, data in sets.items():
+            ids = _heard(exp, data, heard[part]) if heard else _usable(exp, data, out / part)
+            texts = {"src": read[part].read(), "tgt": s01_data.sentences(exp, data, "tgt")}
+            if part == "train" and translations:
+                texts["tgt"] = read_sentences(translations.folder / TEXT_FILES["tgt"])
+            _write(exp, model.task, out / part, ids, texts)
+            if part == "train" and reader:
+                encode = s05_tokens.tokenizer(reader, "src").encode
+                gold = s01_data.sentences(exp, data, "src")
+                numbers = {key: " ".join(map(str, encode(gold[own]))) for key, own in ids.items()}
+                write_table(out / part / TEACHER_TEXT, numbers)
+        if model.source != GOLD:
+            rates = (
+                f"{sources.error_rate(exp, model.source, d):.1f} on {d}" for d in sets.values()
+            )
+            log.info("%s reads '%s', whose WER is %s.", name, model.source, " and ".join(rates))
+
+    def check() -> None:
+        for part, data in sets.items():
+            read[part].check()
+            for side in TEXT_FILES:
+                s01_data.sentences(exp, data, side)
+
+    stage = max(10, *(min(needed.stage, 11) for needed in inputs))
+    root = exp.options.dumpdir
+    return Step(f"texts_{exp.named(name)}", stage, root, run, settings, inputs, check=check)
+
+
+def _heard(exp: Experiment, data: str, filtered: Step) -> dict[str, str]:
+    """The utterances that stage 4 kept, each with its id before speed perturbation."""
+    known = s01_data.data(exp, data).clips
+    kept = read_sentences(filtered.folder / TEXT_FILES["tgt"])
+    return {key: s02_speed.unperturbed(key, known) for key in kept}
+
+
+def _usable(exp: Experiment, data: str, out: Path) -> dict[str, str]:
+    """Chosen by the true texts alone, so that all models learn from the same utterances."""
+    transcripts, translations = (s01_data.sentences(exp, data, side) for side in TEXT_FILES)
+    dropped = {}
+    for key, transcript in transcripts.items():
+        shorter, longer = sorted([len(transcript), len(translations[key])])
+        if not shorter or longer > MAX_TEXT_LENGTH:
+            dropped[key] = f"has {longer} characters" if shorter else "has no text"
+    if len(dropped) == len(transcripts):
+        raise UserError(
+            f"No utterance of '{data}' has a transcript and a translation of 1 to "
+            f"{MAX_TEXT_LENGTH} characters. Split the text into sentences."
+        )
+    write_table(out / "dropped", dropped)
+    if dropped:
+        log.info(
+            "%s: left out %d of %d, which are empty or too long.",
+            data,
+            len(dropped),
+            len(transcripts),
+        )
+    return {key: key for key in transcripts if key not in dropped}
+
+
+def _write(
+    exp: Experiment, task: str, out: Path, ids: dict[str, str], texts: dict[str, dict[str, str]]
+) -> None:
+    """ESPnet batches by the first length alone and keeps ties in file order: sort by the others."""
+    shapes = {}
+    for name, side in models.TEXT_INPUTS[task].items():
+        tokenizer = s05_tokens.tokenizer(exp, side)
+        write_table(out / name, {key: texts[side][own] for key, own in ids.items()})
+        shapes[name] = {key: tokenizer.shape(texts[side][own]) for key, own in ids.items()}
+    order = sorted(ids, key=lambda key: (int(shapes["src_text"][key].split(",")[0]), key))
+    for name, shape in shapes.items():
+        write_text(out / f"{name}_shape", "".join(f"{key} {shape[key]}\n" for key in order))

@@ -1,0 +1,138 @@
+"""Running stock ESPnet and `espnet-ext decode` on the same cores."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+from tabulate import tabulate
+
+from espnet_ext.config.run import available_cores
+from espnet_ext.data.tables import read_sentences
+from espnet_ext.errors import UserError
+from espnet_ext.files import canonical
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+SIDES = ("src_text", "text")
+
+cores_option = click.option(
+    "--nj", type=click.IntRange(1), default=available_cores, help="Cores for each side."
+)
+repeats_option = click.option(
+    "--repeats", type=click.IntRange(1), default=3, help="Our runs; the median counts."
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_gb: float
+    texts: dict[str, dict[str, str]]
+    """side -> id -> sentence"""
+
+    def cells(self, name: str, peer: "Run") -> dict[str, str]:
+        return {
+            "Decoder": name,
+            "Seconds": f"{self.seconds:.1f}",
+            "Speed-up": f"{peer.seconds / self.seconds:.1f}",
+            "GB a process": f"{self.peak_gb:.2f}",
+        }
+
+    def agreement(self, peer: "Run", side: str) -> str:
+        same = sum(text == peer.texts[side][key] for key, text in self.texts[side].items())
+        return f"{same} ({same / len(self.texts[side]):.1%})"
+
+
+def corpus_copy(given: Path | None, name: str, work: Path) -> Path:
+    if given is not None:
+        return given.resolve()
+    if not (unpack := SHARED / "corpora" / "unpack.py").exists():
+        raise click.ClickException("Name a copy of the corpus with --corpus.")
+    click.echo("Unpacking the corpus.", err=True)
+    subprocess.run([sys.executable, unpack, work], check=True)
+    return work / name
+
+
+def finish(process: subprocess.Popen) -> float:
+    """Wait, and return the peak memory in GB of the process or of its largest child."""
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise click.ClickException(f"This failed: {process.args}")
+    return usage.ru_maxrss * 1024 / 1e9
+
+
+def run_stock(
+    task: str, model: Path, settings: dict, inputs: dict[str, str], jobs: int, work: Path
+) -> Run:
+    """Stock's best use of the cores: a single-thread job on each. Give `inputs` in order of size,
+    so that the jobs get equal shares."""
+    click.echo("Decoding with stock ESPnet, which takes minutes.", err=True)
+    processes = []
+    for job in range(jobs := min(jobs, len(inputs))):
+        share = dict(list(inputs.items())[job::jobs])
+        order = {"task": task, "settings": settings, "inputs": share}
+        (work / f"job{job}").write_text(json.dumps(order))
+        script = Path(__file__).with_name("stock_job.py")
+        processes.append(
+            subprocess.Popen(
+                [sys.executable, script, work / f"job{job}", work / f"result{job}"],
+                cwd=model,  # its config may name the tokenisers by relative paths
+                env=os.environ | {"OMP_NUM_THREADS": "1"},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=(work / f"log{job}").open("w"),
+            )
+        )
+    for job, process in enumerate(processes):
+        if b"ready\n" not in process.stdout:
+            raise click.ClickException((work / f"log{job}").read_text())
+    for process in processes:
+        process.stdin.close()
+    peak = max(finish(process) for process in processes)
+    results = [json.loads((work / f"result{job}").read_text()) for job in range(jobs)]
+    texts = {key: text for result in results for key, text in result["texts"].items()}
+    return Run(
+        max(result["seconds"] for result in results),
+        peak,
+        {side: {key: canonical(text[side]) for key, text in texts.items()} for side in SIDES},
+    )
+
+
+def run_ours(
+    model: Path, variants: dict[str, dict], jobs: int, repeats: int, work: Path
+) -> dict[str, Run]:
+    """Decode `work`/data under each variant's settings, in fresh processes, taking turns."""
+    click.echo("Decoding with espnet-ext.", err=True)
+    command = [Path(sys.executable).with_name("espnet-ext"), "decode", model, work / "data"]
+    command += [work / "out", f"--nj={jobs}"]
+    runs: dict[str, list[Run]] = {name: [] for name in variants}
+    for _ in range(repeats):
+        for name, settings in variants.items():
+            peak = finish(
+                subprocess.Popen([*command, *(f"--{k}={v}" for k, v in settings.items())])
+            )
+            seconds = json.loads((work / "out" / "timing.json").read_text())["decode_s"]
+            texts = {side: read_sentences(work / "out" / side) for side in SIDES}
+            runs[name].append(Run(seconds, peak, texts))
+    return {name: median(each) for name, each in runs.items()}
+
+
+def median(runs: list[Run]) -> Run:
+    seconds = statistics.median(run.seconds for run in runs)
+    return Run(seconds, max(run.peak_gb for run in runs), runs[0].texts)
+
+
+def show(heading: str, rows: list[dict[str, str]]) -> None:
+    click.echo(f"{heading}\n\n{tabulate(rows, 'keys', 'github', disable_numparse=True)}\n")
+
+
+def start(command: click.Command) -> None:
+    try:
+        command()
+    except UserError as error:
+        sys.exit(f"Error: {error}")
