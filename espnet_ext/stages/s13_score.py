@@ -19,7 +19,7 @@ METRICS: dict[Side, tuple[str, ...]] = {"tgt": ("bleu", "chrf", "ter"), "src": (
 @cache
 def step(variant: Variant, data: str) -> Step:
     exp, decoding = variant.exp, s12_decode.step(variant, data)
-    tokenize = exp.recipe.bleu_tokenize
+    tokenize, skipped = exp.recipe.bleu_tokenize, [] if _needs_ter(variant) else ["ter"]
 
     def run(out: Path) -> None:
         from espnet_ext.metrics.scores import score
@@ -29,13 +29,24 @@ def step(variant: Variant, data: str) -> Step:
             hyps = hypotheses(variant, data, side)
             refs = s01_data.ordered_references(exp, data, side)
             if hyps and refs:
-                scores = asdict(score(hyps, refs, metrics, tokenize))
+                scores = asdict(score(hyps, refs, [m for m in metrics if m not in skipped], tokenize))
                 report = {key: values | scores[key] for key, values in report.items()}
         write_text(out / SCORES, json.dumps(report, indent=1) + "\n")
 
-    settings = {"tokenize": tokenize} | {s: s01_data.text_settings(exp, s) for s in METRICS}
+    settings = {"tokenize": tokenize, "skipped": skipped} | {s: s01_data.text_settings(exp, s) for s in METRICS}
     root = exp.options.expdir / "score"
     return Step(decoding.name, 13, root, run, settings, [decoding, s01_data.step(exp, data)])
+
+
+def _needs_ter(variant: Variant) -> bool:
+    """TER takes far longer than decoding, so it is left out where no table would show it."""
+    recipe = variant.exp.recipe
+    tables = [
+        table
+        for table in recipe.tables.values()
+        if variant.system in (recipe.systems[name] for name in table.systems)
+    ]
+    return bool(variant.exp.options.systems) or not tables or any("ter" in t.metrics for t in tables)
 
 
 def read(score: Step) -> dict[str, dict]:

@@ -8,9 +8,13 @@ speed_perturb_factors: [0.9, 1.0, 1.1]
 src_nbpe: 50  # with 100, CTC took several epochs longer to find its alignments
 tgt_nbpe: 1000
 st_config: conf/train_multi_decoder.yaml
+mt_config: conf/train_mt_bilstm.yaml
 lm_config: conf/train_lm.yaml
 inference_config: ../../../conf/decode.yaml
 asr_tune_metric: cer
+
+setups:
+  text: {src_nbpe: 1000}  # 50 pieces suit CTC, but not a text encoder
 
 ngrams:
   src_ngram: {order: 6}
@@ -22,6 +26,12 @@ neural_lms:
 models:
   multi_decoder: {}
   encoder_decoder: {config: conf/train_encoder_decoder.yaml}
+  mt: {setup: text, source: gold}
+  mt_ft:
+    setup: text
+    source: ngram
+    init: mt
+    args: {max_epoch: 5, optim_conf: {lr: 0.001}, scheduler_conf: {max_steps: 450}}
 
 systems:
   baseline:
@@ -83,6 +93,9 @@ systems:
     model: multi_decoder
     args: {intermediates: gold}
     tune: {penalty: *bonuses}
+  cascade: {label: Cascade, model: mt, source: ngram, tune: {penalty: *bonuses}}
+  cascade_ft: {label: Cascade + FT, model: mt_ft, tune: {penalty: *bonuses}}
+  text: {label: MT of gold transcripts, model: mt, tune: {penalty: *bonuses}}
 
 tables:
   main:
@@ -90,3 +103,8 @@ tables:
     systems: [baseline, beams, ctc, ngram, word_ngram, neural_lm, fast_md, gold]
     metrics: [bleu, chrf, wer, cer]
     baseline: baseline
+  cascade:
+    title: The multi-decoder with CTC and the n-gram, and cascades from its transcripts
+    systems: [ngram, cascade, cascade_ft, text]
+    metrics: [bleu, chrf, wer]
+    baseline: ngram

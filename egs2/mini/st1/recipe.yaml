@@ -6,6 +6,7 @@ tgt_case: tc
 src_nbpe: 100
 tgt_nbpe: 100
 st_config: conf/train_multi_decoder.yaml
+mt_config: conf/train_mt.yaml
 lm_config: conf/train_lm.yaml
 inference_config: ../../../conf/decode.yaml
 
@@ -17,6 +18,8 @@ neural_lms:
 
 models:
   multi_decoder: {}
+  mt: {source: gold}
+  mt_ft_kd: {source: ctc, init: mt, teacher: mt, args: {max_epoch: 2, optim_conf: {lr: 0.001}}}
 
 systems:
   beams:
@@ -45,9 +48,16 @@ systems:
     label: Gold transcripts
     model: multi_decoder
     args: {intermediates: gold}
+  cascade: {label: Cascade, model: mt, source: ctc}
+  cascade_ft_kd: {label: Cascade + FT + KD, model: mt_ft_kd}
 
 tables:
   main:
     title: Mini Spanish-English (synthetic speech)
     systems: [ctc, beams, ngram, neural_lm, fast_md, gold]
+    baseline: ctc
+  cascade:
+    title: The multi-decoder with CTC, and cascades from its transcripts
+    systems: [ctc, cascade, cascade_ft_kd]
+    metrics: [bleu, chrf, wer]
     baseline: ctc
