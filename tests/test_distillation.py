@@ -190,7 +190,10 @@ def test_a_translation_may_be_far_longer_than_its_source(cli, tmp_path, name):
         (
             {
                 "setups": {"big": {"tgt_nbpe": 20}},
-                "models": {"mt": {"task": "mt"}, "b": {"task": "mt", "setup": "big", "init": "mt"}},
+                "models": {
+                    "mt": {"task": "mt"},
+                    "b": {"task": "mt", "setup": "big", "teacher": "mt", "kd_level": "word"},
+                },
             },
             "needs the tgt tokens of 'mt'",
         ),

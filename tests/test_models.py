@@ -3,6 +3,7 @@
 import copy
 from pathlib import Path
 
+import networks
 import pytest
 import tones
 import torch
@@ -18,6 +19,12 @@ from espnet_ext.tasks import training
 
 ROOT = Path(__file__).parent.parent
 MD = tones.MULTI_DECODER
+XLSR = networks.LAYER_NORM | {
+    "hidden_size": 1024,
+    "intermediate_size": 4096,
+    "num_attention_heads": 16,
+    "num_hidden_layers": 24,
+}
 MODELS = {
     "speech attention": MD,
     "no speech attention": merge(MD, {"decoder_conf": {"use_speech_attn": False}}),
@@ -128,8 +135,16 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean():
     ids=lambda path: str(path.relative_to(ROOT)),
 )
 def test_every_shipped_config_takes_a_training_step(path):
-    task = next((task for task in ("lm", "asr", "mt") if task in path.stem.split("_")), "st")
+    task = next(
+        (task for task in ("lm", "asr", "mt", "pretrain") if task in path.stem.split("_")), "st"
+    )
     config = read_yaml(path)
+    if checkpoint := (frontend := config.get("frontend_conf", {})).pop("checkpoint", None):
+        config |= {} if task == "pretrain" else {"normalize": None}  # as a recipe does
+        # The tests download nothing, so it starts at random, at the checkpoint's size.
+        frontend["architecture"] = {"model_type": "wav2vec2"} | (
+            XLSR if "xlsr" in checkpoint else {}
+        )
     training.check(task, config, str(path))
     with pytest.raises(UserError, match="lr_"):
         training.trial_model(task, config | {"lr_": 1}, str(path))
@@ -145,6 +160,9 @@ def test_every_shipped_config_takes_a_training_step(path):
         ({"optim_conf": {"learning_rate": 1}}, "learning_rate"),
         ({"model_conf": {"asr_weight": 0.0}}, "md_encoder needs asr_weight"),
         ({"md_encoder": None}, "speech attention needs an md_encoder"),
+        ({"module_lr": {"encodr": 0.1}}, "names no parameter"),
+        ({"encoder": "pretrained"}, "needs frontend: pretrained"),
+        ({"model_conf": {"mt_weight": 0.2}}, "takes no mt_weight"),
         ({"keep_nbest_models": 0}, "at least 1"),
         ({"ctc_sample_rate": 10}, "between 0 and 1"),
         ({"md_encoder_conf": {"output_size": 16}}, "output_size must be"),

@@ -48,6 +48,20 @@ MULTI_DECODER = ENCODER_DECODER | {
     "decoder": "transformer_md",
     "decoder_conf": LAYER | {"use_speech_attn": True},
 }
+JOINT = ENCODER_DECODER | {
+    "extra_mt_encoder": "transformer",
+    "extra_mt_encoder_conf": ENCODER,
+    "model_conf": {"asr_weight": 0.3, "mtlalpha": 0.5, "mt_weight": 0.2},
+}
+W2V = {
+    "frontend": "pretrained",
+    "frontend_conf": {},
+    "normalize": None,
+    "encoder": "pretrained",
+    "encoder_conf": {"output_size": 32},
+}
+W2V_ST = SPEECH | W2V
+PRETRAINING = TRAINING | {"model_conf": {"num_negatives": 5, "min_perplexity": 0}}
 TRANSFORMER_MT = TRAINING | {
     "frontend_conf": {"embed_dim": 32, "positional_dropout_rate": 0.0},
     "encoder": "transformer",

@@ -9,6 +9,8 @@ ASR_TEXT = "asr_text"
 """In a data directory, ASR output that came with the corpus."""
 TEACHER_TEXT = "teacher_text"
 """In a training batch, the true transcript in the tokens of a word-level teacher."""
+PRETRAINED = "pretrained"
+"""The name of the frontend, and of the encoder, that come from `transformers`."""
 WEIGHTS = "model.pth"
 STAMP = "stamp.json"
 MAX_TEXT_LENGTH = 1000

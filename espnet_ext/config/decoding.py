@@ -22,6 +22,7 @@ class PassSettings:
     beam_size: int
     nbest: int
     penalty: float
+    word_bonus: float
     normalize_length: bool
     maxlenratio: float
     minlenratio: float
@@ -40,6 +41,7 @@ class Decoding(Strict):
     beam_size: Beam = 10
     nbest: PositiveInt = 1
     penalty: float = 0.0
+    word_bonus: float = 0.0
     normalize_length: bool = False
     maxlenratio: float = 0.0
     minlenratio: float = 0.0
@@ -55,6 +57,7 @@ class Decoding(Strict):
     asr_beam_size: Beam = 10
     asr_nbest: PositiveInt = 1
     asr_penalty: float = 0.0
+    asr_word_bonus: float = 0.0
     asr_normalize_length: bool = False
     asr_maxlenratio: float = 0.0
     asr_minlenratio: float = 0.0
@@ -94,6 +97,8 @@ TRANSCRIPTION_KEYS = tuple(
 FIRST_PASS_KEYS = (*TRANSCRIPTION_KEYS, "intermediates", "max_clip_duration", "batch_duration")
 BATCHING_KEYS = ("batch_size", "batch_duration")
 """These change the speed and not the result."""
+CUTTING_KEYS = ("intermediates", "max_clip_duration")
+"""These decide the pieces in which a clip is encoded."""
 FILE_KEYS = tuple(key for key in Decoding.model_fields if key.endswith(("_file", "_config")))
 TWINS = dict(zip(TRANSLATION_KEYS, TRANSCRIPTION_KEYS, strict=True))
 

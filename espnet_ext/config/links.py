@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from espnet_ext.config.reading import place_of, validate
-from espnet_ext.config.recipe import GOLD, SHIPPED, Recipe
+from espnet_ext.config.recipe import GOLD, SHIPPED, Recipe, System
 from espnet_ext.errors import UserError
 
-SETUP_KEYS = [
-    key
-    for key in Recipe.model_fields
-    if key.endswith(("_set", "token_joint", "token_type", "nbpe", "bpemode", "_config"))
-    and key != "inference_config"
-]
+SETUP_KEYS = (
+    "train_set", "valid_set", "speed_perturb_factors", "min_wav_duration", "max_wav_duration",
+    "use_src_lang", "approximate_transcripts", "unlabelled_audio",
+    "token_joint", "src_token_type", "tgt_token_type", "src_nbpe", "tgt_nbpe", "src_bpemode",
+    "tgt_bpemode", "st_config", "asr_config", "mt_config", "pretrain_config", "lm_config",
+)  # fmt: skip
 
 
 def with_setup(recipe: Recipe, name: str, place: str = "recipe.yaml") -> Recipe:
@@ -25,7 +25,9 @@ def needs(recipe: Recipe, name: str) -> list[str]:
     """The models that must be trained before this one."""
     model = recipe.models[name]
     systems = [recipe.transcriber(model.source), model.teacher and recipe.teaching(model.teacher)]
-    return [*(system.model for system in systems if system), *filter(None, [model.init])]
+    setup = with_setup(recipe, model.setup) if model.setup else recipe
+    systems.append(recipe.transcriber(setup.approximate_transcripts))
+    return [*(s.model for s in systems if s), *filter(None, [model.init, model.pretrained])]
 
 
 def check_links(recipe: Recipe, path: Path) -> None:
@@ -63,6 +65,10 @@ class _Links:
         recipe = self.recipe
         for name, system in recipe.systems.items():
             self._require(["systems", name, "model"], system.model, recipe.models)
+            cause = "a pre-trained network decodes nothing. Name a model that starts from it"
+            self._hold(
+                recipe.models[system.model].task != "pretrain", ["systems", name, "model"], cause
+            )
             for lm in system.lms:
                 self._require(["systems", name, "lms"], lm, [*recipe.neural_lms, *recipe.ngrams])
         for name, system in recipe.systems.items():
@@ -77,13 +83,18 @@ class _Links:
         recipe = self.recipe
         for name, model in recipe.models.items():
             self._require(["models", name, "init"], model.init, recipe.models)
+            self._require(["models", name, "pretrained"], model.pretrained, recipe.models)
             self._check_source(["models", name, "source"], model.source)
             if model.teacher:
                 keys = ["models", name, "teacher"]
                 self._require(keys, model.teacher, recipe.models | recipe.systems)
                 system = recipe.teaching(model.teacher)
                 self._hold(self._reads_text(system.model), keys, "a teacher must be an MT model")
-                self._hold(not system.grid, keys, "choose a system without a grid")
+                self._hold(self._is_single(system), keys, "choose a system without a grid")
+        for name in recipe.models:
+            for needed in needs(recipe, name):
+                cause = f"it needs '{needed}', whose grid makes several models. Name one without"
+                self._hold(not recipe.models[needed].grid, ["models", name], cause)
         try:
             graphlib.TopologicalSorter({m: needs(recipe, m) for m in recipe.models}).prepare()
         except graphlib.CycleError as error:
@@ -111,7 +122,12 @@ class _Links:
             keys = ["tables", name, "baseline"]
             self._require(keys, table.baseline, table.systems)
             if table.baseline:
-                self._hold(not systems[table.baseline].grid, keys, "choose a system without a grid")
+                self._hold(
+                    self._is_single(systems[table.baseline]), keys, "choose a system without a grid"
+                )
+
+    def _is_single(self, system: System) -> bool:
+        return not (system.grid or self.recipe.models[system.model].grid)
 
     def _reads_text(self, model: str) -> bool:
         return self.recipe.models[model].task == "mt"
@@ -121,7 +137,7 @@ class _Links:
         self._require(keys, source, dict.fromkeys([GOLD, SHIPPED, *speech]))
         system = self.recipe.transcriber(source)
         if system:
-            self._hold(not system.grid, keys, "choose a system without a grid")
+            self._hold(self._is_single(system), keys, "choose a system without a grid")
 
     def _require(self, keys: Sequence[str], name: str | None, known: Collection[str]) -> None:
         cause = f"'{name}' is not one of: {', '.join(known) or '(none declared)'}"

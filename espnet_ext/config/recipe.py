@@ -20,6 +20,10 @@ def _split(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | Path) else value
+
+
 type Words[T] = Annotated[list[T], BeforeValidator(_split)]
 """A list, which a command line gives as one string."""
 
@@ -40,10 +44,12 @@ class Trainable(Strict):
 
 
 class Model(Trainable):
-    task: Literal["st", "asr", "mt"] = "st"
+    task: Literal["st", "asr", "mt", "pretrain"] = "st"
     config: Path | None = None
     args: dict[str, Any] = {}
     init: Name | None = None
+    pretrained: Name | None = None
+    grid: Grid = {}
     source: Name = GOLD
     teacher: Name | None = None
     kd_level: Literal["sequence", "word"] = "sequence"
@@ -62,8 +68,10 @@ class Model(Trainable):
         given = self.model_fields_set
         if "source" in given and self.task != "mt":
             raise ValueError("only an MT model has a source. Remove it, or write 'task: mt'")
-        if self.teacher and self.task == "asr":
-            raise ValueError("a recogniser cannot learn from an MT teacher. Remove the teacher")
+        if self.teacher and self.task not in ("st", "mt"):
+            raise ValueError("only a model that translates has a teacher. Remove it")
+        if self.pretrained and self.task not in ("st", "asr"):
+            raise ValueError("only an ST or ASR model takes a pretrained network. Use init")
         if "kd_level" in given and not self.teacher:
             raise ValueError("kd_level needs a teacher")
         if given & {"kd_temperature", "kd_weight"} and self.kd_level != "word":
@@ -130,6 +138,10 @@ class Recipe(Strict):
     min_wav_duration: NonNegativeFloat = 0.1
     max_wav_duration: PositiveFloat = 20.0
 
+    use_src_lang: bool = True
+    approximate_transcripts: str | None = None
+    unlabelled_audio: Annotated[list[Path], BeforeValidator(_listed)] = []
+
     token_joint: bool = False
     src_token_type: TokenType = "bpe"
     tgt_token_type: TokenType = "bpe"
@@ -141,6 +153,7 @@ class Recipe(Strict):
     st_config: Path | None = None
     asr_config: Path | None = None
     mt_config: Path | None = None
+    pretrain_config: Path | None = None
     lm_config: Path | None = None
     inference_config: Path | None = None
     bleu_tokenize: Literal["13a", "intl", "char", "zh", "none"] = "13a"

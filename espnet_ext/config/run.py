@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from espnet_ext.config.grids import with_grids
 from espnet_ext.config.links import check_links
 from espnet_ext.config.reading import (
     Strict,
@@ -19,7 +20,16 @@ from espnet_ext.config.recipe import Name, Recipe, Words
 from espnet_ext.errors import UserError
 
 LAST_STAGE = 13
-_PATHS = ("corpus", "st_config", "asr_config", "mt_config", "lm_config", "inference_config")
+_PATHS = (
+    "corpus",
+    "st_config",
+    "asr_config",
+    "mt_config",
+    "pretrain_config",
+    "unlabelled_audio",
+    "lm_config",
+    "inference_config",
+)
 _SECTIONS = ("corpus_parts", "setups", "neural_lms", "ngrams", "models", "systems", "tables")
 
 
@@ -44,6 +54,7 @@ class Options(Strict):
     st_args: str = Field("", description="changes to each ST config: '--max_epoch 5'")
     asr_args: str = Field("", description="the same for ASR configs")
     mt_args: str = Field("", description="the same for MT configs")
+    pretrain_args: str = Field("", description="the same for pre-training configs")
     lm_args: str = Field("", description="the same for LM configs")
     inference_args: str = Field("", description="changes to the decoding config")
 
@@ -80,7 +91,7 @@ def load_run(folder: Path, words: Sequence[str]) -> tuple[Recipe, Options]:
     }
     recipe = validate(Recipe, written | given, "Command line")
     check_links(recipe, path)
-    return recipe, _checked(validate(Options, options, "Command line"), recipe)
+    return with_grids(recipe), _checked(validate(Options, options, "Command line"), recipe)
 
 
 def _checked(options: Options, recipe: Recipe) -> Options:
@@ -89,7 +100,7 @@ def _checked(options: Options, recipe: Recipe) -> Options:
     tasks = {model.task for model in recipe.models.values()} | (
         {"lm"} if recipe.neural_lms else set()
     )
-    for task in ("st", "asr", "mt", "lm"):
+    for task in ("st", "asr", "mt", "pretrain", "lm"):
         if getattr(options, f"{task}_args") and task not in tasks:
             raise UserError(f"--{task}_args would do nothing: the recipe has no {task} model.")
     for option, known in (("table", recipe.tables), ("systems", recipe.systems)):

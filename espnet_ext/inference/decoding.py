@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from espnet_ext.config.decoding import Decoding
 from espnet_ext.data.audio import Clip, check_clips
@@ -19,20 +20,30 @@ _BATCH_DURATION = {"cpu": 200.0, "cuda": 2000.0}
 
 
 def decode(
+    model: ModelFiles, clips: Mapping[str, Clip], decoding: Decoding, **options: Any
+) -> Decoded:
+    (decoded,) = decode_each(model, clips, [decoding], **options)
+    return decoded
+
+
+def decode_each(
     model: ModelFiles,
     clips: Mapping[str, Clip],
-    decoding: Decoding,
+    decodings: Sequence[Decoding],
     *,
     transcripts: Mapping[str, str] | None = None,
     durations: Mapping[str, float] | None = None,
     device: str = "cpu",
     jobs: int = 1,
     translate: bool = True,
-) -> Decoded:
-    """`transcripts` are used where `decoding` asks for gold ones. `jobs` counts CPU cores."""
-    processes = running.set_up(device, jobs)
+) -> list[Decoded]:
+    """Decode under several settings, encoding each clip once. They agree on `CUTTING_KEYS`.
+
+    `transcripts` are used where the settings ask for gold ones. `jobs` counts CPU cores.
+    """
+    processes, decoding = running.set_up(device, jobs), decodings[0]
     started = time.perf_counter()
-    translator = Translator(load_model(model, device), decoding, device, translate)
+    translator = Translator(load_model(model, device), decodings, device, translate)
     loaded = time.perf_counter()
 
     durations = durations or check_clips(clips)
@@ -45,35 +56,37 @@ def decode(
     budget = decoding.batch_duration or _BATCH_DURATION[device]
     most = decoding.batch_size or min(_BATCH_SIZE[device], math.ceil(len(clips) / processes))
 
-    def work(keys: Sequence[str]) -> dict[str, Result]:
+    def work(keys: Sequence[str]) -> dict[str, list[Result]]:
         rate = translator.rate
         limit = decoding.max_clip_duration if given is None else math.inf
         pieces = [
             (k, piece) for k in keys for piece in cut_at_pauses(clips[k].read(rate), rate, limit)
         ]
-        found: dict[str, list[Result]] = {key: [] for key in keys}
+        found: dict[str, list[list[Result]]] = {key: [] for key in keys}
         for batch in batches([len(piece) / rate for _, piece in pieces], budget + 1, most):
             names, audio = zip(*(pieces[index] for index in batch), strict=True)
             texts = None if given is None else [given[key] for key in names]
-            for key, result in zip(names, translator(audio, texts), strict=True):
-                found[key].append(result)
-        return {key: Result.join(parts) for key, parts in found.items()}
+            for key, each in zip(names, translator(audio, texts), strict=True):
+                found[key].append(each)
+        return {
+            key: list(map(Result.join, zip(*parts, strict=True))) for key, parts in found.items()
+        }
 
-    # Longest first: little padding, and the cores finish together.
-    order = sorted(clips, key=lambda key: (-durations[key], key))
-    groups = [order[b.start : b.stop] for b in batches([durations[k] for k in order], budget, most)]
-    results = running.gather(work, groups, processes, "clip")
-
+    results = running.gather(
+        work, running.longest_first(durations, budget, most), processes, "clip"
+    )
     timing = {
         "load_s": loaded - started,
         "decode_s": time.perf_counter() - loaded,
         "audio_s": sum(durations.values()),
     }
-    decoded = Decoded({key: results[key] for key in clips}, timing)
+    decoded = [
+        Decoded({key: results[key][n] for key in clips}, timing) for n in range(len(decodings))
+    ]
     limit = decoding.max_clip_duration
     remarks = {
-        "too short to decode, left empty": [k for k, r in decoded.results.items() if r.too_short],
+        "too short to decode, left empty": [key for key in clips if results[key][0].too_short],
         f"longer than {limit:g} s, cut at pauses": [k for k, s in durations.items() if s > limit],
     }
-    running.warn(remarks | running.capped(decoded), clips, "clip")
+    running.warn(remarks | running.capped(decoded[0]), clips, "clip")
     return decoded

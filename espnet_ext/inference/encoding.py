@@ -5,16 +5,21 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from espnet_ext.data.audio import Samples
-from espnet_ext.nets.sequences import pad_tokens
+from espnet_ext.nets.sequences import pad_tokens, stack, unstack
 from espnet_ext.scorers.transformer import Memory
 
 # Small groups keep the encoder's activations in a CPU's cache, and bound a GPU's memory.
 _GROUP_SAMPLES = {"cpu": 800_000, "cuda": 10_000_000}
 
-_MASKING_ENCODERS = {"ConformerEncoder", "TransformerEncoder", "BiLstmEncoder", "ConvEncoder"}
+_MASKING_ENCODERS = {
+    "ConformerEncoder",
+    "TransformerEncoder",
+    "BiLstmEncoder",
+    "ConvEncoder",
+    "PretrainedEncoder",
+}
 _LEAKING_LAYERS = {"LegacyRelPositionMultiHeadedAttention", "MultiLayeredConv1d", "Conv1dLinear"}
 
 
@@ -62,15 +67,6 @@ def encode_intermediates(encoder: nn.Module, hidden: Tensor, lengths: Tensor) ->
     if ignores_padding(encoder):
         return encoder(hidden, lengths)[:2]
     return stack([encoder(*stack([states]))[0][0] for states in unstack(hidden, lengths)])
-
-
-def stack(sequences: list[Tensor]) -> Memory:
-    lengths = torch.tensor(list(map(len, sequences)), device=sequences[0].device)
-    return pad_sequence(sequences, batch_first=True), lengths
-
-
-def unstack(padded: Tensor, lengths: Tensor) -> list[Tensor]:
-    return [row[:length] for row, length in zip(padded, lengths.tolist(), strict=True)]
 
 
 def batches(sizes: Sequence[float], budget: float, most: float = torch.inf) -> Iterator[range]:

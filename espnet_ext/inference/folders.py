@@ -21,6 +21,7 @@ _WEIGHT_PATTERNS = (
     "*.best.pth",
     "*.pth",
 )
+_PRETRAINING = "new_quantizer"  # a setting of that task alone
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +44,16 @@ class ModelFiles:
             config = yaml.safe_load(read_text(self.config_path))
         except yaml.YAMLError:
             config = None
-        if not isinstance(config, dict) or not isinstance(config.get("token_list"), list):
+        if not isinstance(config, dict) or not (
+            isinstance(config.get("token_list"), list) or _PRETRAINING in config
+        ):
             raise UserError(f"{self.config_path} is not the config.yaml that training writes.")
         return config
 
     @property
     def task(self) -> str:
+        if _PRETRAINING in self.config:
+            return "pretrain"
         if "src_token_list" in self.config:
             return "mt" if self.config.get("frontend") == "embed" else "st"
         return "lm" if "lm" in self.config else "asr"

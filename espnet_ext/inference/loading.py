@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from espnet_ext.config.conventions import hertz
+from espnet_ext.config.conventions import PRETRAINED, hertz
 from espnet_ext.data.tokens import Tokenizer
 from espnet_ext.errors import UserError
 from espnet_ext.inference.folders import ModelFiles
@@ -42,9 +42,13 @@ def load_model(files: ModelFiles, device: str) -> Trained:
     if config.get("normalize") == "global_mvn":
         stats = files.find(config["normalize_conf"]["stats_file"])
         args.normalize_conf = config["normalize_conf"] | {"stats_file": stats}
+    if config.get("frontend") == PRETRAINED:  # the weights are here, so nothing is fetched
+        args.frontend_conf = config["frontend_conf"] | {"checkpoint": None}
     try:
         model = TASKS[files.task].build_model(args)
         require_searchable(model)
+    except UserError:
+        raise
     except Exception as error:  # ESPnet's constructors raise every kind of exception
         raise UserError(
             f"{files.config_path}: cannot build this model: {error}. "

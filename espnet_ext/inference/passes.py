@@ -1,13 +1,14 @@
 """One pass of search, over transcripts or translations: which scorers, at what weights."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from espnet_ext.config.decoding import PassSettings
+from espnet_ext.config.decoding import NgramUnit, PassSettings
 from espnet_ext.data.tokens import Tokenizer
 from espnet_ext.errors import UserError
 from espnet_ext.inference.folders import locate
@@ -21,6 +22,7 @@ from espnet_ext.scorers.ngram import load_ngram_scorer
 from espnet_ext.scorers.recurrent import RecurrentLmScorer
 from espnet_ext.scorers.stepping import SteppingScorer
 from espnet_ext.scorers.transformer import Memory, Stack, TransformerScorer
+from espnet_ext.scorers.words import WordBonusScorer
 from espnet_ext.search.beam import BeamOptions, Hypothesis, beam_search
 from espnet_ext.search.scorer import Scorer
 
@@ -34,22 +36,27 @@ class Pass:
         self._ctc_weight = head.ctc_weight(settings)
         is_transformer = self._ctc_weight < 1 and not isinstance(head.decoder, SteppingDecoder)
         self._stack = Stack.of_decoder(head.decoder) if is_transformer else None
+        self._lms: list[tuple[Scorer[Any], float]] = []
+        bonus = settings.penalty
+        if settings.word_bonus:
+            words = WordBonusScorer(settings.word_bonus, tokenizer.tokens, torch.device(device))
+            self._lms.append((words, 1.0))
+            bonus += words.ceiling
         self._options = BeamOptions(
             settings.beam_size,
             end=len(tokenizer.tokens) - 1,
             blank=BLANK,
             nbest=settings.nbest,
-            bonus=settings.penalty,
+            bonus=bonus,
             normalize_length=settings.normalize_length,
         )
-        self._lms: list[tuple[Scorer[Any], float]] = []
         if settings.lm_file and settings.lm_weight:
             lm = _neural_lm(settings.lm_file, settings.lm_train_config, tokenizer.tokens, device)
             self._lms.append((lm, settings.lm_weight))
         if settings.ngram_file and settings.ngram_weight:
-            ngram = load_ngram_scorer(
-                settings.ngram_file, tokenizer.tokens, settings.ngram_unit, torch.device(device)
-            )
+            path, tokens = settings.ngram_file, tuple(tokenizer.tokens)
+            version = path.stat().st_mtime_ns if path.exists() else 0
+            ngram = _ngram(path, version, tokens, settings.ngram_unit, device)
             self._lms.append((ngram, settings.ngram_weight))
 
     def search(
@@ -84,6 +91,13 @@ class Pass:
 def _limit(ratio: float, lengths: Tensor) -> Tensor:
     """As in ESPnet, a negative ratio is a number of tokens."""
     return torch.full_like(lengths, int(-ratio)) if ratio < 0 else (lengths * ratio).long()
+
+
+@lru_cache(maxsize=2)  # one for each pass, through all the trials of tuning
+def _ngram(
+    path: Path, version: int, tokens: tuple[str, ...], unit: NgramUnit, device: str
+) -> Scorer[Any]:
+    return load_ngram_scorer(path, tokens, unit, torch.device(device))
 
 
 def _neural_lm(path: Path, config: Path | None, tokens: list[str], device: str) -> Scorer[Any]:

@@ -1,12 +1,13 @@
 """What decoding speech and decoding text share: setting up, spreading the work, and warnings."""
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import torch
 
 from espnet_ext.data.tables import some
-from espnet_ext.inference.results import Decoded, Result
+from espnet_ext.inference.encoding import batches
+from espnet_ext.inference.results import Decoded
 from espnet_ext.inference.workers import map_on_cores
 from espnet_ext.nets.allocator import keep_freed_memory
 from espnet_ext.progress import progress
@@ -25,13 +26,21 @@ def set_up(device: str, jobs: int) -> int:
     return jobs if device == "cpu" else 1
 
 
-def gather(
-    work: Callable[[Sequence[str]], dict[str, Result]],
+def longest_first(
+    sizes: Mapping[str, float], budget: float, most: float = torch.inf
+) -> list[list[str]]:
+    """Batches with little padding, in an order that lets the cores finish together."""
+    order = sorted(sizes, key=lambda key: (-sizes[key], key))
+    return [order[run.start : run.stop] for run in batches([sizes[k] for k in order], budget, most)]
+
+
+def gather[T](
+    work: Callable[[Sequence[str]], dict[str, T]],
     groups: Sequence[Sequence[str]],
     processes: int,
     unit: str,
-) -> dict[str, Result]:
-    results: dict[str, Result] = {}
+) -> dict[str, T]:
+    results: dict[str, T] = {}
     with progress(None, "decoding", total=sum(map(len, groups)), unit=unit) as bar:
         for done in map_on_cores(work, groups, processes):
             results |= done

@@ -13,7 +13,7 @@ from torch.nn.utils import parametrize
 from espnet_ext.config.conventions import MAX_TEXT_LENGTH
 from espnet_ext.config.decoding import Decoding
 from espnet_ext.inference import running
-from espnet_ext.inference.encoding import batches, encode_text
+from espnet_ext.inference.encoding import encode_text
 from espnet_ext.inference.folders import ModelFiles
 from espnet_ext.inference.loading import Trained, load_model
 from espnet_ext.inference.passes import Pass
@@ -66,14 +66,14 @@ def translate_texts(
 
     pieces = {key: _cut(text) for key, text in texts.items()}
     tokens = {p: translator.source.encode(p) for parts in pieces.values() for p in parts}
-    order = sorted(tokens, key=lambda piece: (-len(tokens[piece]), piece))
-    most = decoding.batch_size or min(_BATCH_SIZE[device], math.ceil(len(order) / processes))
-    runs = batches([len(tokens[piece]) for piece in order], _BATCH_TOKENS[device], most)
+    most = decoding.batch_size or min(_BATCH_SIZE[device], math.ceil(len(tokens) / processes))
+    sizes = {piece: len(ids) for piece, ids in tokens.items()}
+    groups = running.longest_first(sizes, _BATCH_TOKENS[device], most)
 
     def work(batch: Sequence[str]) -> dict[str, Result]:
         return {p: Result(None, found) for p, found in zip(batch, translator(batch), strict=True)}
 
-    found = running.gather(work, [order[r.start : r.stop] for r in runs], processes, "sentence")
+    found = running.gather(work, groups, processes, "sentence")
     results = {
         key: Result(
             [Candidate(texts[key], 0.0)],

@@ -24,8 +24,8 @@ Stats = dict[str, Tensor]
 class STModel(ESPnetSTModel):
     """ESPnet's model, parameter for parameter, with a forward pass that trains a multi-decoder.
 
-    loss = (1 - asr_weight) * ST + asr_weight * ASR. `st_mtlalpha` and `mtlalpha` are the shares
-    of CTC in the two.
+    loss = (1 - asr_weight - mt_weight) * ST + asr_weight * ASR + mt_weight * MT. `st_mtlalpha` and
+    `mtlalpha` are the shares of CTC in the first two. MT has its own encoder and the ST decoder.
     """
 
     def forward(
@@ -62,13 +62,9 @@ class STModel(ESPnetSTModel):
             stats["loss_asr"] = loss_asr
 
         text = text[:, : text_lengths.max()]
-        logits, _lengths = self.decoder(
-            memory,
-            memory_lengths,
-            decoder_inputs(text, self.sos),
-            text_lengths + 1,
-            *((upper, upper_lengths) if self.use_speech_attn else ()),
-        )
+        inputs = decoder_inputs(text, self.sos), text_lengths + 1
+        speech_memory = (upper, upper_lengths) if self.use_speech_attn else ()
+        logits, _lengths = self.decoder(memory, memory_lengths, *inputs, *speech_memory)
         targets = decoder_targets(text, text_lengths, self.eos)
         loss_st = stats["loss_st_att"] = translation_loss(
             self.criterion_st, logits, targets, lesson
@@ -78,7 +74,15 @@ class STModel(ESPnetSTModel):
             stats["loss_st_ctc"] = self.st_ctc(upper, upper_lengths, text, text_lengths)
             loss_st = (1 - self.st_mtlalpha) * loss_st + self.st_mtlalpha * stats["loss_st_ctc"]
 
-        loss = (1 - self.asr_weight) * loss_st + self.asr_weight * loss_asr
+        loss = (1 - self.asr_weight - self.mt_weight) * loss_st + self.asr_weight * loss_asr
+        if self.mt_weight > 0:
+            assert src_text is not None and src_text_lengths is not None
+            source = decoder_inputs(src_text[:, : src_text_lengths.max()], self.src_sos)
+            read = self.extra_mt_encoder(source, src_text_lengths + 1)[:2]
+            logits, _lengths = self.decoder(*read, *inputs)
+            stats["loss_mt"] = self.criterion_st(logits, targets)
+            stats["acc_mt"] = accuracy(logits, targets)
+            loss = loss + self.mt_weight * stats["loss_mt"]
         stats |= {"loss_st": loss_st, "loss": loss}
         stats = {name: value.detach() for name, value in stats.items()}
         return force_gatherable((loss, stats, len(speech)), loss.device)

@@ -177,6 +177,16 @@ _SUBCLASSES: dict[type | None, type] = {
 }
 
 
+def fast_autocast(device: str, enabled: bool = True) -> torch.autocast:
+    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    native = (
+        torch.cpu._is_avx512_bf16_supported()
+        if device == "cpu"
+        else torch.cuda.is_bf16_supported(False)
+    )
+    return torch.autocast(device, torch.bfloat16, enabled and native)
+
+
 def speed_up(model: nn.Module, *, fused_attention: bool) -> None:
     """Turn the layers of `model` into these subclasses.
 

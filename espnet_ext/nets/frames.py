@@ -7,7 +7,12 @@ from torch import nn
 
 def encoder_frames(model: Any, samples: int) -> int:
     """Zero means that the clip is too short to encode."""
-    frames = samples // model.frontend.hop_length + 1
+    frontend = model.frontend
+    frames = (
+        frontend.frames(samples)
+        if hasattr(frontend, "frames")
+        else samples // frontend.hop_length + 1
+    )
     for layer in getattr(model.encoder, "embed", nn.Identity()).modules():
         if isinstance(layer, nn.Conv1d | nn.Conv2d):
             frames = (frames - layer.kernel_size[0]) // layer.stride[0] + 1

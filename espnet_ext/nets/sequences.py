@@ -1,10 +1,11 @@
-"""Operations on padded token sequences that training and decoding share."""
+"""Operations on padded sequences that training and decoding share."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 BLANK = 0
 PAD = -1
@@ -20,6 +21,15 @@ def pad_tokens(sentences: Sequence[Sequence[int]], device: torch.device) -> tupl
     lengths = [len(sentence) for sentence in sentences]
     rows = [[*sentence] + [PAD] * (max(lengths) - len(sentence)) for sentence in sentences]
     return torch.tensor(rows, dtype=torch.long, device=device), torch.tensor(lengths, device=device)
+
+
+def stack(sequences: list[Tensor]) -> tuple[Tensor, Tensor]:
+    lengths = torch.tensor(list(map(len, sequences)), device=sequences[0].device)
+    return pad_sequence(sequences, batch_first=True), lengths
+
+
+def unstack(padded: Tensor, lengths: Tensor) -> list[Tensor]:
+    return [row[:length] for row, length in zip(padded, lengths.tolist(), strict=True)]
 
 
 def greedy_ctc(logits: Tensor, lengths: Tensor) -> list[list[int]]:

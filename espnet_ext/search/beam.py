@@ -10,6 +10,8 @@ from torch import Tensor
 
 from espnet_ext.search.scorer import Scorer, Selection
 
+_BLOCK = 64
+
 
 @dataclass(frozen=True)
 class BeamOptions:
@@ -68,7 +70,7 @@ def beam_search(
         if length < longest_min:
             totals[..., options.end].masked_fill_((length < min_lengths[alive])[:, None], -inf)
 
-        scores, choices = totals.flatten(1).topk(min(options.beam_size, width * vocabulary))
+        scores, choices = _largest(totals.flatten(1), min(options.beam_size, width * vocabulary))
         tokens = choices % vocabulary
         parents = choices // vocabulary + torch.arange(len(alive), device=device)[:, None] * width
         history = torch.cat([history.flatten(0, 1)[parents], tokens.unsqueeze(2)], dim=2)
@@ -78,16 +80,38 @@ def beam_search(
         scores = scores.masked_fill(ends, -inf)
 
         hope = _best_reachable(scores.amax(1), length + 1, limits, options)
-        kept = (hope > finished.to_beat[alive]).nonzero().squeeze(1)
-        if len(kept) == 0:
+        done = hope <= finished.to_beat[alive]
+        if (size := _round_size(len(alive) - int(done.sum()))) == 0:
             break
-        if len(kept) == len(alive):
+        scores = scores.masked_fill(done.unsqueeze(1), -inf)
+        if size >= len(alive):
             selection = Selection(None, parents, tokens)
         else:
+            kept = done.argsort(stable=True)[:size]
             selection = Selection(kept, parents[kept], tokens[kept])
             alive, scores, history = alive[kept], scores[kept], history[kept]
         states = [s.select(state, selection) for (s, _), state in zip(scorers, states, strict=True)]
     return finished.hypotheses
+
+
+def _round_size(count: int) -> int:
+    """Round up to three significant bits. Some finished utterances then idle in the batch, which
+    costs less than copying it at every step and having kernels compiled for every size."""
+    unit = 1 << max(count.bit_length() - 3, 0)
+    return count + -count % unit
+
+
+def _largest(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`topk` of each row. That is slow on a CPU, so it sees only the most promising blocks."""
+    rows, size = values.shape
+    whole = size - size % _BLOCK
+    if not values.is_cpu or size < 4 * count * _BLOCK:
+        return values.topk(count)
+    blocks = values[:, :whole].view(rows, -1, _BLOCK).amax(2).topk(count, sorted=False).indices
+    places = (blocks.unsqueeze(2) * _BLOCK + torch.arange(_BLOCK)).flatten(1)
+    places = torch.cat([places, torch.arange(whole, size).expand(rows, -1)], 1)
+    best, chosen = values.gather(1, places).topk(count)
+    return best, places.gather(1, chosen)
 
 
 def _best_reachable(scores: Tensor, length: int, limits: Tensor, options: BeamOptions) -> Tensor:

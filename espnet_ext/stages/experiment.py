@@ -1,6 +1,7 @@
 """What every stage plans from: a recipe, its options and its config files."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -43,6 +44,11 @@ class Experiment:
 
     def without(self, fold: Fold) -> "Experiment":
         return _derived(self.whole, self.setup, fold)
+
+    def suffix(self, *settings: str) -> str:
+        """For the name of a step that a setup has its own of, if it changes one of `settings`."""
+        changed = self.recipe.setups[self.setup] if self.setup else {}
+        return f"_{self.setup}" if changed.keys() & set(settings) else ""
 
     def named(self, name: str) -> str:
         """The name of a step that each fold has its own of."""
@@ -102,6 +108,18 @@ class Experiment:
                     f"or name one {name}-<key> folder."
                 )
         return path.resolve()
+
+    def checkpoint(self, named: str) -> tuple[str, str]:
+        """A pretrained model's hub name or folder, and the same as it enters a key."""
+        if (self.folder / named).is_dir():
+            folder = self.input_file(named)
+            files = sorted(p for p in folder.iterdir() if p.is_file() and p.name[0] != ".")
+            return str(folder), self.digests.of(files, named=True)
+        if not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", named):
+            raise UserError(
+                f"The checkpoint '{named}' is neither a folder nor a hub name. Correct it."
+            )
+        return named, named
 
     def training_config(
         self, name: str, task: str, own: Path | None, args: dict[str, Any]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from espnet_ext.config.grids import spread
 from espnet_ext.config.links import needs
 from espnet_ext.config.recipe import Recipe, Table
 from espnet_ext.errors import UserError
@@ -26,7 +27,11 @@ def plan(exp: Experiment) -> tuple[list[Step], list[Step]]:
         used = _used_by(recipe, shown)
         goals += [s07_lm.step(exp, name) for name in recipe.neural_lms if name not in used]
         goals += [s09_ngram.step(exp, name) for name in recipe.ngrams if name not in used]
-        goals += [s11_train.step(exp, name) for name in recipe.models if name not in used]
+        goals += [
+            s11_train.step(exp, name)
+            for name, model in recipe.models.items()
+            if name not in used and not model.grid
+        ]
     table_steps = [s13_tables.step(exp, name, table) for name, table in tables.items()]
     needed = runner.in_order(goals + table_steps)
     lms = [step.name for step in needed if step.stage == 7 and step.name in recipe.neural_lms]
@@ -39,6 +44,7 @@ def _used_by(recipe: Recipe, systems: Iterable[str]) -> set[str]:
     waiting = [recipe.systems[name].model for name in systems]
     while waiting:
         used.add(model := waiting.pop())
+        used.update(spread(recipe, model))
         waiting += needs(recipe, model)
     return used
 

@@ -33,7 +33,15 @@ def step(exp: Experiment, name: str) -> Step:
         ).write(out)
 
     settings = {"speed_perturb_factors": factors}
-    return Step(f"speed_{name}", 2, plain.root, run, settings, [plain], location=plain.location)
+    return Step(
+        f"speed_{name}{exp.suffix('speed_perturb_factors')}",
+        2,
+        plain.root,
+        run,
+        settings,
+        [plain],
+        location=plain.location,
+    )
 
 
 def unperturbed(key: str, known: Container[str]) -> str:

@@ -21,8 +21,8 @@ SAMPLE_COUNTS = "utt2num_samples"
 @cache
 def step(exp: Experiment, name: str, training: bool = False) -> Step:
     """Only for `training` is the set perturbed: it may be decoded too."""
-    if exp.parent:
-        return step(exp.parent, name, training)
+    if exp.parent and not training:
+        return step(exp.parent, name)
     if fold := fold_of(name):
         return _part_step(exp, name, fold, training)
     plain = s01_data.step(exp, name)
@@ -58,7 +58,7 @@ def step(exp: Experiment, name: str, training: bool = False) -> Step:
             )
 
     return Step(
-        f"audio_{name}" + ("" if source is plain else "_sp"),
+        f"audio_{name}" + ("" if source is plain else "_sp" + exp.suffix("speed_perturb_factors")),
         3,
         source.root,
         run,

@@ -10,8 +10,13 @@ from espnet_ext.data.datadir import DataDir, read_datadir
 from espnet_ext.data.tables import read_sentences, write_table
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import s01_data, s03_audio
+from espnet_ext.stages import s01_data, s02_speed, s03_audio, transcripts
 from espnet_ext.stages.experiment import Experiment
+
+_SETTINGS = (
+    "speed_perturb_factors", "min_wav_duration", "max_wav_duration", "use_src_lang",
+    "approximate_transcripts",
+)  # fmt: skip
 
 log = logging.getLogger(__name__)
 
@@ -22,12 +27,20 @@ def step(exp: Experiment, name: str) -> Step:
     audio = s03_audio.step(exp, name, training=name == recipe.train_set)
     shortest, longest = recipe.min_wav_duration, recipe.max_wav_duration
     text_settings: dict[str, Any] = {side: s01_data.text_settings(exp, side) for side in TEXT_FILES}
+    if not recipe.use_src_lang:
+        text_settings["use_src_lang"] = False
+    labels = [transcripts.step(exp, name, "src")] if transcripts.are_approximate(exp) else []
 
     def run(out: Path) -> None:
         data = read_datadir(audio.folder)
         counts = read_sentences(audio.folder / s03_audio.SAMPLE_COUNTS)
-        sides = {file: data.side(s, **text_settings[s]) for s, file in TEXT_FILES.items()}
-        texts = {file: references[0] for file, references in sides.items() if references}
+        known = s01_data.data(exp, name).clips
+        texts = {
+            file: {key: given[s02_speed.unperturbed(key, known)] for key in data.clips}
+            for side, file in TEXT_FILES.items()
+            if transcripts.exist(exp, name, side)
+            and (given := transcripts.sentences(exp, name, side))
+        }
         dropped = {}
         for key in data.clips:
             seconds = int(counts[key]) / recipe.fs
@@ -48,11 +61,11 @@ def step(exp: Experiment, name: str) -> Step:
             log.warning("Left out %d of %d: see %s.", len(dropped), len(counts), out / "dropped")
 
     return Step(
-        f"filtered_{name}",
+        f"filtered_{name}{exp.suffix(*_SETTINGS)}",
         4,
         audio.root,
         run,
         {"min_wav_duration": shortest, "max_wav_duration": longest, **text_settings},
-        [audio],
+        [audio, *labels],
         location=audio.location,
     )

@@ -10,7 +10,7 @@ from espnet_ext.config.conventions import Side
 from espnet_ext.data.tokens import BPE_MODEL, TOKEN_LIST, Tokenizer, train_tokenizer
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import s01_data
+from espnet_ext.stages import s01_data, transcripts
 from espnet_ext.stages.experiment import Experiment
 
 
@@ -24,7 +24,7 @@ def step(exp: Experiment, side: Side) -> Step:
     kind, size, mode = (recipe.of_side(side, key) for key in ("token_type", "nbpe", "bpemode"))
 
     def sentences() -> list[str]:
-        return [t for s in sides for t in s01_data.sentences(exp, recipe.train_set, s).values()]
+        return [t for s in sides for t in transcripts.sentences(exp, recipe.train_set, s).values()]
 
     return Step(
         exp.named(
@@ -36,7 +36,7 @@ def step(exp: Experiment, side: Side) -> Step:
         {"token_type": kind}
         | ({"nbpe": size, "bpemode": mode} if kind == "bpe" else {})
         | {s: s01_data.text_settings(exp, s) for s in sides},
-        [s01_data.step(exp, recipe.train_set)],
+        list(dict.fromkeys(transcripts.step(exp, recipe.train_set, s) for s in sides)),
         check=sentences,
     )
 

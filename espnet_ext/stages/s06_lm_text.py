@@ -10,7 +10,7 @@ from espnet_ext.data.tables import write_table
 from espnet_ext.errors import UserError
 from espnet_ext.files import read_lines
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import s01_data, s05_tokens
+from espnet_ext.stages import s01_data, s05_tokens, transcripts
 from espnet_ext.stages.experiment import Experiment
 
 
@@ -20,7 +20,7 @@ def step(exp: Experiment, name: str) -> Step:
     lm, valid_set = exp.recipe.neural_lms[name], exp.recipe.valid_set
 
     def texts() -> dict[str, list[str]]:
-        valid = s01_data.sentences(exp, valid_set, lm.side).values()
+        valid = transcripts.sentences(exp, valid_set, lm.side).values()
         return {"train": training_text(exp, lm), "valid": [text for text in valid if text]}
 
     def run(out: Path) -> None:
@@ -32,7 +32,11 @@ def step(exp: Experiment, name: str) -> Step:
                 out / part / "text_shape", {k: tokenizer.shape(t) for k, t in lines.items()}
             )
 
-    inputs = [s05_tokens.step(exp, lm.side), *text_inputs(exp, lm), s01_data.step(exp, valid_set)]
+    inputs = [
+        s05_tokens.step(exp, lm.side),
+        *text_inputs(exp, lm),
+        transcripts.step(exp, valid_set, lm.side),
+    ]
     return Step(
         f"text_{exp.named(name)}",
         6,
@@ -47,7 +51,7 @@ def step(exp: Experiment, name: str) -> Step:
 def training_text(exp: Experiment, lm: NeuralLm | Ngram) -> list[str]:
     """The files that the LM names, one sentence a line, or else the training set's own text."""
     if not lm.text:
-        lines = list(s01_data.sentences(exp, exp.recipe.train_set, lm.side).values())
+        lines = list(transcripts.sentences(exp, exp.recipe.train_set, lm.side).values())
     else:
         case = exp.recipe.of_side(lm.side, "case")
         lines = [
@@ -65,4 +69,4 @@ def text_settings(exp: Experiment, lm: NeuralLm | Ngram) -> dict[str, Any]:
 
 
 def text_inputs(exp: Experiment, lm: NeuralLm | Ngram) -> list[Step]:
-    return [] if lm.text else [s01_data.step(exp, exp.recipe.train_set)]
+    return [] if lm.text else [transcripts.step(exp, exp.recipe.train_set, lm.side)]

@@ -9,7 +9,7 @@ from espnet_ext.config.conventions import TEXT_FILES, Side
 from espnet_ext.data.datadir import read_clips
 from espnet_ext.data.tables import read_sentences, some, write_table
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import models, s01_data, s03_audio, s04_filter, s05_tokens
+from espnet_ext.stages import models, s03_audio, s04_filter, s05_tokens, transcripts
 from espnet_ext.stages.experiment import Experiment
 
 FEATURE_STATS = "feats_stats.npz"
@@ -27,7 +27,7 @@ def parts(exp: Experiment) -> dict[str, Step]:
 @cache
 def step(exp: Experiment, name: str) -> Step:
     task, (config, _) = exp.recipe.models[name].task, models.config(exp, name)
-    texts = models.TEXT_INPUTS[task]
+    texts = models.text_inputs(exp, name)
 
     def run(out: Path) -> None:
         for part, data in parts(exp).items():
@@ -51,10 +51,11 @@ def step(exp: Experiment, name: str) -> Step:
         exp.options.dumpdir,
         run,
         {"task": task}
-        | {key: config.get(key) for key in ("frontend", "frontend_conf", "normalize")},
+        | {key: config.get(key) for key in ("frontend", "normalize")}
+        | {"frontend_conf": models.keyed_frontend(exp, name)},
         [*parts(exp).values(), *(s05_tokens.step(exp, side) for side in texts.values())],
         check=lambda: [
-            s01_data.sentences(exp, data, side)
+            transcripts.sentences(exp, data, side)
             for data in (exp.recipe.train_set, exp.recipe.valid_set)
             for side in texts.values()
         ],

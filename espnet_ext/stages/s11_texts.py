@@ -20,6 +20,7 @@ from espnet_ext.stages import (
     s12_decode,
     sources,
     systems,
+    transcripts,
 )
 from espnet_ext.stages.experiment import Experiment
 
@@ -33,9 +34,11 @@ def step(exp: Experiment, name: str) -> Step:
     sets = {"train": recipe.train_set, "valid": recipe.valid_set}
     heard = s10_stats.parts(exp) if model.task == "st" else {}
     read = {part: sources.source(exp, model.source, data) for part, data in sets.items()}
-    tokens = [s05_tokens.step(exp, side) for side in TEXT_FILES]
+    tokens = [s05_tokens.step(exp, side) for side in models.text_inputs(exp, name).values()][::-1]
     inputs = [*tokens, *heard.values(), *(s01_data.step(exp, data) for data in sets.values())]
     inputs += [needed for source in read.values() for needed in source.steps]
+    if transcripts.are_approximate(exp):
+        inputs += [transcripts.step(exp, data, "src") for data in sets.values()]
     settings: dict[str, Any] = {side: s01_data.text_settings(exp, side) for side in TEXT_FILES}
     settings["source"] = read["train"].settings["kind"]
     translations = reader = None
@@ -52,13 +55,13 @@ def step(exp: Experiment, name: str) -> Step:
     def run(out: Path) -> None:
         for part, data in sets.items():
             ids = _heard(exp, data, heard[part]) if heard else _usable(exp, data, out / part)
-            texts = {"src": read[part].read(), "tgt": s01_data.sentences(exp, data, "tgt")}
+            texts = {"src": read[part].read(), "tgt": transcripts.sentences(exp, data, "tgt")}
             if part == "train" and translations:
                 texts["tgt"] = read_sentences(translations.folder / TEXT_FILES["tgt"])
-            _write(exp, model.task, out / part, ids, texts)
+            _write(exp, name, out / part, ids, texts)
             if part == "train" and reader:
                 encode = s05_tokens.tokenizer(reader, "src").encode
-                gold = s01_data.sentences(exp, data, "src")
+                gold = transcripts.sentences(exp, data, "src")
                 numbers = {key: " ".join(map(str, encode(gold[own]))) for key, own in ids.items()}
                 write_table(out / part / TEACHER_TEXT, numbers)
         if model.source != GOLD:
@@ -71,7 +74,7 @@ def step(exp: Experiment, name: str) -> Step:
         for part, data in sets.items():
             read[part].check()
             for side in TEXT_FILES:
-                s01_data.sentences(exp, data, side)
+                transcripts.sentences(exp, data, side)
 
     stage = max(10, *(min(needed.stage, 11) for needed in inputs))
     root = exp.options.dumpdir
@@ -87,13 +90,13 @@ def _heard(exp: Experiment, data: str, filtered: Step) -> dict[str, str]:
 
 def _usable(exp: Experiment, data: str, out: Path) -> dict[str, str]:
     """Chosen by the true texts alone, so that all models learn from the same utterances."""
-    transcripts, translations = (s01_data.sentences(exp, data, side) for side in TEXT_FILES)
+    said, translations = (transcripts.sentences(exp, data, side) for side in TEXT_FILES)
     dropped = {}
-    for key, transcript in transcripts.items():
+    for key, transcript in said.items():
         shorter, longer = sorted([len(transcript), len(translations[key])])
         if not shorter or longer > MAX_TEXT_LENGTH:
             dropped[key] = f"has {longer} characters" if shorter else "has no text"
-    if len(dropped) == len(transcripts):
+    if len(dropped) == len(said):
         raise UserError(
             f"No utterance of '{data}' has a transcript and a translation of 1 to "
             f"{MAX_TEXT_LENGTH} characters. Split the text into sentences."
@@ -104,20 +107,21 @@ def _usable(exp: Experiment, data: str, out: Path) -> dict[str, str]:
             "%s: left out %d of %d, which are empty or too long.",
             data,
             len(dropped),
-            len(transcripts),
+            len(said),
         )
-    return {key: key for key in transcripts if key not in dropped}
+    return {key: key for key in said if key not in dropped}
 
 
 def _write(
-    exp: Experiment, task: str, out: Path, ids: dict[str, str], texts: dict[str, dict[str, str]]
+    exp: Experiment, model: str, out: Path, ids: dict[str, str], texts: dict[str, dict[str, str]]
 ) -> None:
     """ESPnet batches by the first length alone and keeps ties in file order: sort by the others."""
     shapes = {}
-    for name, side in models.TEXT_INPUTS[task].items():
+    for name, side in models.text_inputs(exp, model).items():
         tokenizer = s05_tokens.tokenizer(exp, side)
         write_table(out / name, {key: texts[side][own] for key, own in ids.items()})
         shapes[name] = {key: tokenizer.shape(texts[side][own]) for key, own in ids.items()}
-    order = sorted(ids, key=lambda key: (int(shapes["src_text"][key].split(",")[0]), key))
+    *_, last = shapes.values()
+    order = sorted(ids, key=lambda key: (int(last[key].split(",")[0]), key))
     for name, shape in shapes.items():
         write_text(out / f"{name}_shape", "".join(f"{key} {shape[key]}\n" for key in order))

@@ -5,90 +5,126 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from espnet_ext.config.conventions import TEACHER_TEXT, TEXT_FILES, WEIGHTS
-from espnet_ext.errors import UserError
+from espnet_ext.config.conventions import TEACHER_TEXT, TEXT_FILES
+from espnet_ext.inference.folders import locate
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import models, s05_tokens, s10_stats, s11_texts
+from espnet_ext.stages import (
+    inheritance,
+    models,
+    s05_tokens,
+    s10_features,
+    s10_stats,
+    s11_texts,
+    unlabelled,
+)
 from espnet_ext.stages.experiment import Experiment
-from espnet_ext.stages.training import Distillation, training_step
+from espnet_ext.stages.training import Distillation, Extras, training_step
+
+_START = "start.weights"
+_EXPORT = "transformers"
+_PARTS = ("train", "valid")
+
+type _Entry = tuple[str, str, Path, Path | None]
+"""An input of the model: ESPnet's name and type for it, its file, and that of its lengths."""
 
 
 @cache
 def step(exp: Experiment, name: str) -> Step:
     exp = exp.of(name)
     model, (config, place) = exp.recipe.models[name], models.config(exp, name)
-    stats = s10_stats.step(exp, name) if model.task != "mt" else None
-    texts = s11_texts.step(exp, name) if model.task == "mt" or model.teacher else None
-    parents = [step(exp, model.init)] if model.init else []
-    sides = models.TEXT_INPUTS[model.task]
-    if model.init:
-        common = set(sides.values()) & set(
-            models.TEXT_INPUTS[exp.recipe.models[model.init].task].values()
-        )
-        s05_tokens.require_same(exp, name, model.init, sorted(common))
-    distillation = None
-    if model.teacher and model.kd_level == "word":
-        teacher = exp.recipe.teaching(model.teacher).model
-        s05_tokens.require_same(exp, name, teacher, ["tgt"])
-        distillation = Distillation(step(exp, teacher), model.kd_temperature, model.kd_weight)
+    parents = [step(exp, parent) for parent in (model.init, model.pretrained) if parent]
+    data, distillation = _Data(exp, name), _distillation(exp, name)
 
     def prepare(out: Path) -> dict[str, Any]:
         settings: dict[str, Any] = {}
-        for key, side in sides.items():
+        for key, side in models.text_inputs(exp, name).items():
             settings |= s05_tokens.install(exp, side, out, prefix=key.removesuffix("text"))
-        for part in ("train", "valid"):
-            files, shapes = [], []
-            if stats:
-                audio = s10_stats.parts(exp)[part].folder
-                files.append((audio / "wav.scp", "speech", "sound"))
-                shapes.append(stats.folder / part / "speech_shape")
-            for key, side in sides.items():
-                path = texts.folder / part / key if texts else audio / TEXT_FILES[side]
-                files.append((path, key, "text"))
-            folder = (texts or stats).folder / part  # type: ignore[union-attr]
-            shapes += [folder / f"{key}_shape" for key in sides]
-            if distillation and part == "train":
-                files.append((folder / TEACHER_TEXT, TEACHER_TEXT, "text_int"))
-            settings[f"{part}_data_path_and_name_and_type"] = [tuple(map(str, f)) for f in files]
-            settings[f"{part}_shape_file"] = list(map(str, shapes))
-        if stats:
+        for part in _PARTS:
+            entries = data.entries(part, taught=bool(distillation) and part == "train")
+            settings[f"{part}_data_path_and_name_and_type"] = [
+                (str(path), key, kind) for key, kind, path, _ in entries
+            ]
+            settings[f"{part}_shape_file"] = [str(shape) for *_, shape in entries if shape]
+        if data.stats:
             s10_stats.report_unalignable(exp, name, out)
             if config["normalize"] == "global_mvn":
-                copy = shutil.copy(stats.folder / s10_stats.FEATURE_STATS, out)
+                copy = shutil.copy(data.stats.folder / s10_stats.FEATURE_STATS, out)
                 settings["normalize_conf"] = {"stats_file": str(copy)}
-        for parent in parents:
-            settings["init_param"] = [
-                f"{parent.folder / WEIGHTS}:{source}:{target}"
-                for source, target in _inherited(exp, name).items()
-            ]
+        if parents:
+            inheritance.write_start(exp, name, out / _START)
+            settings["init_param"] = [str(out / _START)]
         return settings
 
-    inputs = [*([stats, *stats.inputs] if stats else []), *parents]
-    if texts:
-        inputs += [texts, *(s05_tokens.step(exp, side) for side in sides.values())]
-    return training_step(
-        exp, name, 11, model.task, config, place, inputs, prepare,
-        lambda: _inherited(exp, name), distillation,
-    )  # fmt: skip
+    def finish(out: Path) -> None:
+        (out / _START).unlink(missing_ok=True)
+        if model.task == "pretrain":
+            from espnet_ext.inference.loading import load_model
+            from espnet_ext.tasks.pretraining import export
+
+            export(load_model(locate(out), "cpu").model, out / _EXPORT)
+
+    def late() -> dict[str, Any]:
+        return {key: v for key, v in models.buildable(exp, name).items() if key == "frontend_conf"}
+
+    extras = Extras(
+        {"frontend_conf": models.keyed_frontend(exp, name)},
+        late,
+        lambda: inheritance.check(exp, name),
+        finish,
+        distillation,
+    )
+    inputs = data.inputs(parents)
+    return training_step(exp, name, 11, model.task, config, place, inputs, prepare, extras)
 
 
-def _inherited(exp: Experiment, name: str) -> dict[str, str]:
-    """The modules that a model takes from the one named by its `init`."""
-    from espnet_ext.tasks.transfer import shared_parts
+def _distillation(exp: Experiment, name: str) -> Distillation | None:
+    model = exp.recipe.models[name]
+    if not model.teacher or model.kd_level != "word":
+        return None
+    teacher = exp.recipe.teaching(model.teacher).model
+    s05_tokens.require_same(exp, name, teacher, ["tgt"])
+    return Distillation(step(exp, teacher), model.kd_temperature, model.kd_weight)
 
-    model, (config, place) = exp.recipe.models[name], models.config(exp, name)
-    if model.init is None:
-        return {}
-    try:
-        if config.get("init_param"):
-            raise ValueError("it has init_param as well")
-        parent_task, parent = exp.recipe.models[model.init].task, models.untrained(exp, model.init)
-        parts = shared_parts(parent_task, parent, model.task, models.untrained(exp, name))
-        for key in () if model.task == "mt" else ("frontend_conf", "normalize"):
-            if config[key] != models.config(exp, model.init)[0][key]:
-                raise ValueError(f"their {key} differs")
-        return parts
-    except ValueError as error:
-        raise UserError(
-            f"{place}: '{name}' cannot start from '{model.init}': {error}. Make the configs agree."
-        ) from None
+
+class _Data:
+    """The steps that make what a model reads. Each kind of model has only some of them."""
+
+    def __init__(self, exp: Experiment, name: str) -> None:
+        model, sets = exp.recipe.models[name], (exp.recipe.train_set, exp.recipe.valid_set)
+        self._exp, self._sides = exp, models.text_inputs(exp, name)
+        self.stats = s10_stats.step(exp, name) if model.task in ("st", "asr") else None
+        self._texts = s11_texts.step(exp, name) if model.task == "mt" or model.teacher else None
+        self._unlabelled = unlabelled.step(exp) if model.task == "pretrain" else None
+        self._features = {
+            part: s10_features.step(exp, name, data)
+            for part, data in zip(_PARTS, sets, strict=True)
+            if s10_features.are_cached(exp, name)
+        }
+
+    def inputs(self, parents: list[Step]) -> list[Step]:
+        """Their order is part of the keys of stored models."""
+        steps = [*([self.stats, *self.stats.inputs] if self.stats else []), *parents]
+        if self._texts:
+            steps += [self._texts, *(s05_tokens.step(self._exp, s) for s in self._sides.values())]
+        return [*steps, *self._features.values(), *filter(None, [self._unlabelled])]
+
+    def entries(self, part: str, taught: bool) -> list[_Entry]:
+        if self._unlabelled:
+            folder = self._unlabelled.folder / part
+            return [("speech", "sound", folder / "wav.scp", folder / "speech_shape")]
+        found: dict[str, _Entry] = {}
+        if self.stats:
+            audio, shapes = s10_stats.parts(self._exp)[part].folder, self.stats.folder / part
+            kind, index = "sound", audio / "wav.scp"
+            if self._features:  # lengths stay in samples, so that batch_bins keeps its meaning
+                kind, index = "npy", self._features[part].folder / s10_features.INDEX
+            found["speech"] = "speech", kind, index, shapes / "speech_shape"
+            for key, side in self._sides.items():
+                found[key] = key, "text", audio / TEXT_FILES[side], shapes / f"{key}_shape"
+        if self._texts:
+            folder = self._texts.folder / part
+            for key in self._sides:
+                found[key] = key, "text", folder / key, folder / f"{key}_shape"
+            if taught:
+                found[TEACHER_TEXT] = TEACHER_TEXT, "text_int", folder / TEACHER_TEXT, None
+        return list(found.values())

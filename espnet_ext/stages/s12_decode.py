@@ -2,13 +2,16 @@
 
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from espnet_ext.config.conventions import Side
-from espnet_ext.config.decoding import FILE_KEYS, TRANSCRIPTION_KEYS
+from espnet_ext.config.decoding import CUTTING_KEYS, FILE_KEYS, TRANSCRIPTION_KEYS
+from espnet_ext.config.grids import points
 from espnet_ext.config.recipe import Grid
 from espnet_ext.data.audio import check_clips
 from espnet_ext.data.datadir import read_clips
@@ -18,9 +21,8 @@ from espnet_ext.inference.long_clips import require_whole
 from espnet_ext.inference.results import Decoded
 from espnet_ext.inference.subnets import check_settings, require_transcripts, subnets
 from espnet_ext.pipeline.step import Step
-from espnet_ext.progress import progress
-from espnet_ext.stages import models, s01_data, s03_audio, s11_train, sources
-from espnet_ext.stages.systems import Variant, points
+from espnet_ext.stages import models, s01_data, s03_audio, s11_train, sources, transcripts
+from espnet_ext.stages.systems import Variant
 
 TUNED = "tuned.json"
 
@@ -32,7 +34,7 @@ def step(variant: Variant, data: str) -> Step:
     tuning = [tuning_step(variant)] if variant.tune else []
 
     def run(out: Path) -> None:
-        _decode(variant, data, tuned_settings(variant)).write(out)
+        next(_decode(variant, data, [tuned_settings(variant)])).write(out)
 
     return _step(variant, data, f"{variant.exp.named(variant.name)}.{data}", run, {}, tuning)
 
@@ -43,7 +45,7 @@ def transcription_step(variant: Variant, data: str, tuned_as: Variant) -> Step:
     tuning = [tuning_step(tuned_as)] if tuned_as.tune else []
 
     def run(out: Path) -> None:
-        _decode(variant, data, tuned_settings(tuned_as), translate=False).write(out)
+        next(_decode(variant, data, [tuned_settings(tuned_as)], translate=False)).write(out)
 
     name = f"{variant.name}.{data}.transcripts"
     return _step(variant, data, name, run, {"translate": False}, tuning)
@@ -68,8 +70,12 @@ def tuning_step(variant: Variant) -> Step:
                 continue
             metric, results = metrics[side], []
             refs = s01_data.ordered_references(exp, recipe.valid_set, side)
-            for point in progress(list(points(grid)), f"tuning on {metric}", unit="try"):
-                decoded = _decode(variant, recipe.valid_set, best | point, side == "tgt")
+            if transcripts.are_approximate(exp, side):
+                labels = transcripts.sentences(exp, recipe.valid_set, side)
+                refs = [[labels[key] for key in sorted(labels)]]
+            tries = [best | point for point in points(grid)]
+            each = _decode(variant, recipe.valid_set, tries, side == "tgt")
+            for point, decoded in zip(points(grid), each, strict=True):
                 hyps = [text for _, text in sorted(decoded.best(side).items())]
                 value = score(hyps, refs, [metric], recipe.bleu_tokenize).values[metric]
                 results.append((value if side == "src" else -value, point))
@@ -122,13 +128,15 @@ def _step(
         if source:
             source.check()
         for side in settings.get("tune", ()):
-            s01_data.sentences(exp, data, side)
+            transcripts.sentences(exp, data, side)
         if _reads_gold(variant):
-            s01_data.sentences(exp, data, "src")
+            transcripts.sentences(exp, data, "src")
             durations = check_clips(s01_data.data(exp, data).clips)
             require_whole(durations, variant.decoding({}).max_clip_duration)
 
     read = source.steps if source else [s03_audio.step(exp, data)]
+    if transcripts.are_approximate(exp) and (_reads_gold(variant) or "tune" in settings):
+        inputs = [*inputs, transcripts.step(exp, data, "src")]
     inputs = [s11_train.step(exp, model), *variant.lms, *read, *inputs]
     root = exp.options.expdir / "decode"
     return Step(name, 12, root, run, variant.keyed | settings, inputs, check=check)
@@ -152,23 +160,27 @@ def _reads_gold(variant: Variant) -> bool:
 
 
 def _decode(
-    variant: Variant, data: str, tuned: Mapping[str, Any], translate: bool = True
-) -> Decoded:
-    from espnet_ext.inference.decoding import decode
+    variant: Variant, data: str, tries: Sequence[Mapping[str, Any]], translate: bool = True
+) -> Iterator[Decoded]:
+    """Under each of the tuned settings in turn."""
+    from espnet_ext.inference.decoding import decode_each
     from espnet_ext.inference.text import translate_texts
 
-    exp, decoding = variant.exp, variant.decoding(tuned)
+    exp, decodings = variant.exp, [variant.decoding(tuned) for tuned in tries]
     model = locate(s11_train.step(exp, variant.system.model).folder)
     jobs = exp.options.inference_nj or exp.options.nj
     if variant.source:
         texts = sources.source(exp, variant.source, data).read()
-        return translate_texts(model, texts, decoding, device=exp.device, jobs=jobs)
-    return decode(
-        model,
-        read_clips(s03_audio.step(exp, data).folder),
-        decoding,
-        transcripts=s01_data.sentences(exp, data, "src") if _reads_gold(variant) else None,
-        device=exp.device,
-        jobs=jobs,
-        translate=translate,
-    )
+        for decoding in decodings:
+            yield translate_texts(model, texts, decoding, device=exp.device, jobs=jobs)
+        return
+    for _, alike in groupby(decodings, attrgetter(*CUTTING_KEYS)):
+        yield from decode_each(
+            model,
+            read_clips(s03_audio.step(exp, data).folder),
+            list(alike),
+            transcripts=transcripts.sentences(exp, data, "src") if _reads_gold(variant) else None,
+            device=exp.device,
+            jobs=jobs,
+            translate=translate,
+        )

@@ -9,7 +9,7 @@ from espnet_ext.config.conventions import TEXT_FILES, Side
 from espnet_ext.data.tables import read_sentences
 from espnet_ext.files import write_text
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import s01_data, s12_decode
+from espnet_ext.stages import s01_data, s12_decode, transcripts
 from espnet_ext.stages.systems import Variant
 
 SCORES = "scores.json"
@@ -29,11 +29,15 @@ def step(variant: Variant, data: str) -> Step:
             hyps = hypotheses(variant, data, side)
             refs = s01_data.ordered_references(exp, data, side)
             if hyps and refs:
-                scores = asdict(score(hyps, refs, [m for m in metrics if m not in skipped], tokenize))
+                scores = asdict(
+                    score(hyps, refs, [m for m in metrics if m not in skipped], tokenize)
+                )
                 report = {key: values | scores[key] for key, values in report.items()}
         write_text(out / SCORES, json.dumps(report, indent=1) + "\n")
 
-    settings = {"tokenize": tokenize, "skipped": skipped} | {s: s01_data.text_settings(exp, s) for s in METRICS}
+    settings = {"tokenize": tokenize, "skipped": skipped} | {
+        s: s01_data.text_settings(exp, s) for s in METRICS
+    }
     root = exp.options.expdir / "score"
     return Step(decoding.name, 13, root, run, settings, [decoding, s01_data.step(exp, data)])
 
@@ -41,12 +45,10 @@ def step(variant: Variant, data: str) -> Step:
 def _needs_ter(variant: Variant) -> bool:
     """TER takes far longer than decoding, so it is left out where no table would show it."""
     recipe = variant.exp.recipe
-    tables = [
-        table
-        for table in recipe.tables.values()
-        if variant.system in (recipe.systems[name] for name in table.systems)
-    ]
-    return bool(variant.exp.options.systems) or not tables or any("ter" in t.metrics for t in tables)
+    tables = [table for table in recipe.tables.values() if variant.declared in table.systems]
+    return (
+        bool(variant.exp.options.systems) or not tables or any("ter" in t.metrics for t in tables)
+    )
 
 
 def read(score: Step) -> dict[str, dict]:
@@ -54,8 +56,9 @@ def read(score: Step) -> dict[str, dict]:
 
 
 def hypotheses(variant: Variant, data: str, side: Side) -> list[str]:
-    """Sorted by id. Empty if the system gives no such side."""
+    """Sorted by id. Empty if the system gives no such side, or only approximate transcripts."""
     path = s12_decode.step(variant, data).folder / TEXT_FILES[side]
-    if not path.exists() or (variant.task == "asr" and side == "tgt"):
+    is_absent = variant.task == "asr" if side == "tgt" else transcripts.are_approximate(variant.exp)
+    if is_absent or not path.exists():
         return []
     return [text for _, text in sorted(read_sentences(path).items())]

@@ -11,7 +11,7 @@ from espnet_ext.data.normalize import marks_in, normalize
 from espnet_ext.data.tables import read_sentences
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import s01_data, s12_decode, systems
+from espnet_ext.stages import s01_data, s12_decode, systems, transcripts
 from espnet_ext.stages.experiment import Experiment
 from espnet_ext.stages.folds import Fold
 
@@ -40,11 +40,11 @@ def source(exp: Experiment, name: str, data: str) -> Source:
 
         return Source(steps, settings | {"kind": "decoded"}, cache(decoded), lambda: None)
 
-    @cache
     def given() -> dict[str, str]:
-        return s01_data.sentences(exp, data, "src") if name == GOLD else _shipped(exp, data)
+        return transcripts.sentences(exp, data, "src") if name == GOLD else _shipped(exp, data)
 
-    return Source([s01_data.step(exp, data)], settings | {"kind": name}, given, given)
+    step = transcripts.step(exp, data, "src") if name == GOLD else s01_data.step(exp, data)
+    return Source([step], settings | {"kind": name}, given, given)
 
 
 def error_rate(exp: Experiment, name: str, data: str) -> float | None:
@@ -80,9 +80,9 @@ def _shipped(exp: Experiment, data: str) -> dict[str, str]:
             "or name one of the recipe's speech systems as the source."
         )
     texts = {key: normalize(text, exp.recipe.src_case) for key, text in given.items()}
-    for transcripts in s01_data.references(exp, data, "src")[:1]:
-        differing = marks_in(transcripts.values(), _USUAL) - marks_in(texts.values())
-        differing |= marks_in(texts.values(), _USUAL) - marks_in(transcripts.values())
+    for gold in s01_data.references(exp, data, "src")[:1]:
+        differing = marks_in(gold.values(), _USUAL) - marks_in(texts.values())
+        differing |= marks_in(texts.values(), _USUAL) - marks_in(gold.values())
         if differing:
             raise UserError(
                 f"{place}: of its transcripts and its ASR output, only one has "

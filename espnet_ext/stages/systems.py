@@ -1,8 +1,6 @@
 """A recipe's systems, spread into variants: one for each point of a grid."""
 
-import itertools
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -17,6 +15,7 @@ from espnet_ext.config.decoding import (
     only,
     read_decoding_config,
 )
+from espnet_ext.config.grids import points, spread, suffix
 from espnet_ext.config.reading import parse_args, place_of, validate
 from espnet_ext.config.recipe import GOLD, Grid, System
 from espnet_ext.errors import UserError
@@ -29,11 +28,13 @@ from espnet_ext.stages.experiment import Experiment
 class Variant:
     exp: Experiment
     """As its model sees it."""
+    declared: str
+    """The name of its system."""
     name: str
     label: str
     system: System
     point: dict[str, Any]
-    """Its place in the system's grid."""
+    """Its place in the model's grid and the system's."""
     values: dict[str, Any]
     """The decoding settings, before tuning."""
     tune: Grid
@@ -52,20 +53,20 @@ class Variant:
         return validate(Decoding, {**self.values, **tuned}, self.place)
 
 
-def points(grid: Grid) -> Iterator[dict[str, Any]]:
-    for values in itertools.product(*grid.values()):
-        yield dict(zip(grid, values, strict=True))
-
-
 @cache
 def variants(exp: Experiment, name: str) -> list[Variant]:
-    return _variants(exp, name, exp.recipe.systems[name])
+    system = exp.recipe.systems[name]
+    return [
+        variant
+        for model, point in spread(exp.recipe, system.model).items()
+        for variant in _variants(exp, name, system.model_copy(update={"model": model}), point)
+    ]
 
 
 @cache
 def teacher(exp: Experiment, name: str) -> Variant:
     """It reads the true transcripts, whatever its system reads in a table."""
-    (variant,) = _variants(exp, name, exp.recipe.teaching(name))
+    (variant,) = _variants(exp, name, exp.recipe.teaching(name), {})
     return reading(variant, GOLD)
 
 
@@ -77,7 +78,9 @@ def reading(variant: Variant, source: str | None) -> Variant:
     return replace(variant, name=f"{variant.name}.{source}", source=source)
 
 
-def _variants(exp: Experiment, name: str, system: System) -> list[Variant]:
+def _variants(
+    exp: Experiment, name: str, system: System, trained_at: dict[str, Any]
+) -> list[Variant]:
     """A system's own settings win over `--inference_args`, so that its label stays true."""
     place = f"{place_of(exp.folder / 'recipe.yaml', ['systems', name])}: system '{name}'"
     exp, model = exp.of(system.model), exp.recipe.models[system.model]
@@ -109,11 +112,25 @@ def _variants(exp: Experiment, name: str, system: System) -> list[Variant]:
                 keyed[key] = exp.digests.of([values[key]])
             elif key not in lm_values:
                 values.pop(key, None)
-        suffix = re.sub(r"[^\w.+-]", "-", "".join(f"_{key}{value}" for key, value in point.items()))
-        label = ", ".join([system.label or name, *(f"{k} {v}" for k, v in point.items())])
+        for key in {"word_bonus", "asr_word_bonus"} & keyed.keys():
+            if not keyed[key]:  # so that decodings stored without the setting keep their keys
+                del keyed[key]
+        at = trained_at | point
+        label = ", ".join([system.label or name, *(f"{k} {v}" for k, v in at.items())])
         found.append(
             Variant(
-                exp, name + suffix, label, system, point, values, tune, lms, keyed, place, source
+                exp,
+                name,
+                name + suffix(at),
+                label,
+                system,
+                at,
+                values,
+                tune,
+                lms,
+                keyed,
+                place,
+                source,
             )
         )
     return found

@@ -1,6 +1,7 @@
 """What the training steps of stages 7 and 11 share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,6 +47,19 @@ def with_defaults(config: dict[str, Any], place: str) -> dict[str, Any]:
     return _DEFAULTS | config
 
 
+@dataclass(frozen=True)
+class Extras:
+    """What only the models of stage 11 need."""
+
+    keyed: Mapping[str, Any] = field(default_factory=dict)
+    """Settings that enter the key in another form."""
+    late: Callable[[], Mapping[str, Any]] = dict
+    """Settings that are known only once torch is loaded."""
+    check: Callable[[], object] = dict
+    finish: Callable[[Path], object] = str
+    distillation: Distillation | None = None
+
+
 def training_step(
     exp: Experiment,
     name: str,
@@ -55,11 +69,14 @@ def training_step(
     place: str,
     inputs: Sequence[Step],
     prepare: Callable[[Path], dict[str, Any]],
-    check_more: Callable[[], object] = lambda: None,
-    distillation: Distillation | None = None,
+    extras: Extras | None = None,
 ) -> Step:
     """`prepare` returns the settings that name the data, given the output folder."""
-    settings = {key: value for key, value in config.items() if key not in _UNKEYED}
+    extras = extras or Extras()
+    distillation = extras.distillation
+    settings = {key: value for key, value in config.items() if key not in _UNKEYED} | {
+        **extras.keyed
+    }
     config = dict(config)
     for key in _FILES:
         if config.get(key):
@@ -79,8 +96,8 @@ def training_step(
         from espnet_ext.tasks import training
 
         training.require_gpus(exp.options.ngpu)
-        training.check(task, config, place)
-        check_more()
+        training.check(task, merge(config, extras.late()), place)
+        extras.check()
 
     def run(out: Path) -> None:
         from espnet_ext.inference.loading import load_model
@@ -92,7 +109,9 @@ def training_step(
             frozen = load_model(locate(distillation.teacher.folder), exp.device).model
             teacher = Teacher(frozen, distillation.temperature, distillation.weight)
         running = {"output_dir": str(out), "resume": True, "ngpu": exp.options.ngpu}
-        training.train(task, merge(config, prepare(out)) | running, exp.options.nj, teacher)
+        whole = merge(merge(config, extras.late()), prepare(out)) | running
+        training.train(task, whole, exp.options.nj, teacher)
+        extras.finish(out)
 
     return Step(
         exp.named(name),

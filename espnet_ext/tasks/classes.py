@@ -1,4 +1,4 @@
-"""ESPnet's ST, ASR, MT and LM tasks, on our trainer and layers."""
+"""ESPnet's tasks, on our trainer and layers."""
 
 import argparse
 from typing import Any
@@ -8,11 +8,17 @@ from espnet2.tasks.asr import ASRTask
 from espnet2.tasks.lm import LMTask
 from espnet2.tasks.st import STTask
 
+from espnet_ext.data.tokens import BLANK, END, UNKNOWN
 from espnet_ext.models.mt import MTModel
+from espnet_ext.models.pretraining import PretrainingModel
 from espnet_ext.models.st import STModel
 from espnet_ext.nets.faster import speed_up
+from espnet_ext.nets.pretrained import PretrainedFrontend
 from espnet_ext.nets.stepping import SteppingDecoder
+from espnet_ext.tasks import schedules
 from espnet_ext.tasks.mt import WiderMTTask
+from espnet_ext.tasks.pretrained import build_around, widened
+from espnet_ext.tasks.pretraining import PretrainingTask
 from espnet_ext.tasks.trainer import SafeTrainer
 
 
@@ -21,12 +27,38 @@ class _Task:
 
     @classmethod
     def build_model(cls, args: argparse.Namespace) -> Any:
-        model = super().build_model(args)  # type: ignore[misc]
+        model = cls._build(args)
         speed_up(model, fused_attention=getattr(args, "ngpu", 0) > 0)
+        model.freeze_steps = getattr(args, "freeze_steps", {})
         return model
 
+    @classmethod
+    def _build(cls, args: argparse.Namespace) -> Any:
+        return super().build_model(args)  # type: ignore[misc]
 
-class Asr(_Task, ASRTask):
+    @classmethod
+    def add_task_arguments(cls, parser: argparse.ArgumentParser) -> None:
+        super().add_task_arguments(parser)  # type: ignore[misc]
+        schedules.add_arguments(parser)
+
+    @classmethod
+    def build_optimizers(cls, args: argparse.Namespace, model: Any) -> Any:
+        (optimizer,) = super().build_optimizers(args, model)  # type: ignore[misc]
+        schedules.regroup(optimizer, model, args.module_lr)
+        return [optimizer]
+
+
+class _SpeechTask(_Task):
+    @classmethod
+    def _build(cls, args: argparse.Namespace) -> Any:
+        return build_around(args, super()._build)
+
+
+class Asr(_SpeechTask, ASRTask):
+    class_choices_list = widened(ASRTask.class_choices_list)
+
+
+class Pretrain(_Task, PretrainingTask):
     pass
 
 
@@ -38,9 +70,15 @@ class Mt(_Task, WiderMTTask):
     pass
 
 
-class St(_Task, STTask):
+class St(_SpeechTask, STTask):
+    class_choices_list = widened(STTask.class_choices_list)
+
     @classmethod
-    def build_model(cls, args: argparse.Namespace) -> STModel:
+    def _build(cls, args: argparse.Namespace) -> STModel:
+        if args.src_token_list is None:  # ESPnet cannot build a model without one
+            args.src_token_list, args.src_token_type = [BLANK, UNKNOWN, END], "char"
+        if getattr(args, "extra_mt_encoder", None):
+            args.extra_mt_encoder_conf = {"input_layer": "embed"} | args.extra_mt_encoder_conf
         conf = getattr(args, "extra_asr_decoder_conf", {})
         if getattr(args, "extra_asr_decoder", None) == "transformer_md":
             # Stock ESPnet trains only under this name and searches only under the other.
@@ -49,15 +87,20 @@ class St(_Task, STTask):
             args.extra_asr_decoder = "transformer"
         if getattr(args, "md_encoder", None):
             _require(args.extra_asr_decoder, "md_encoder needs an extra_asr_decoder")
-        model = super().build_model(args)
+        model = super()._build(args)
         model.__class__ = STModel  # ESPnet's builder names its own class
+        if reader := getattr(model, "extra_mt_encoder", None):
+            # ESPnet sizes it for the target's vocabulary, though it reads the source's.
+            model.extra_mt_encoder = type(reader)(
+                model.src_vocab_size, **args.extra_mt_encoder_conf
+            )
         # ESPnet accepts the rate at the top level too, and then ignores it.
         model.ctc_sample_rate = model.ctc_sample_rate or getattr(args, "ctc_sample_rate", 0.0)
         _check(model)
         return model
 
 
-TASKS: dict[str, Any] = {"st": St, "asr": Asr, "mt": Mt, "lm": Lm}
+TASKS: dict[str, Any] = {"st": St, "asr": Asr, "mt": Mt, "lm": Lm, "pretrain": Pretrain}
 
 
 def _check(model: STModel) -> None:
@@ -69,7 +112,15 @@ def _check(model: STModel) -> None:
         or model.md_encoder.output_size() == model.decoder.output_layer.in_features,
         "md_encoder_conf's output_size must be the speech encoder's",
     )
-    _require(model.mt_weight == 0, "mt_weight must be 0: there is no auxiliary MT task")
+    if model.mt_weight > 0:
+        _require(model.asr_weight + model.mt_weight < 1, "asr_weight and mt_weight leave ST none")
+        _require(not model.use_multidecoder, "a multi-decoder takes no mt_weight")
+        _require(
+            model.extra_mt_encoder is not None
+            and model.extra_mt_encoder.output_size() == model.decoder.output_layer.in_features
+            and model.extra_mt_decoder is None,
+            "mt_weight needs an extra_mt_encoder of the decoder's width, and no extra_mt_decoder",
+        )
     _require(
         has_asr_decoder or model.asr_weight == 0 or model.mtlalpha == 1,
         "asr_weight needs an extra_asr_decoder, or mtlalpha 1 for CTC alone",
@@ -103,8 +154,11 @@ def require_searchable(model: Any) -> None:
             type(model.lm).__name__ in ("SequentialRNNLM", "TransformerLM"),
             "lm must be seq_rnn or transformer",
         )
-    elif not isinstance(model, MTModel):
-        _require(hasattr(model.frontend, "hop_length"), "frontend must be default")
+    elif not isinstance(model, MTModel | PretrainingModel):
+        _require(
+            hasattr(model.frontend, "hop_length") or isinstance(model.frontend, PretrainedFrontend),
+            "frontend must be default or pretrained",
+        )
 
 
 def _require(condition: object, message: str) -> None:

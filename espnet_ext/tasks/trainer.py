@@ -17,10 +17,14 @@ from espnet_ext.config.conventions import WEIGHTS
 from espnet_ext.errors import UserError
 from espnet_ext.files import atomic
 from espnet_ext.models.distillation import Teacher
+from espnet_ext.models.pretraining import PretrainingModel
+from espnet_ext.nets.faster import fast_autocast
 from espnet_ext.progress import progress
+from espnet_ext.tasks.schedules import thawing
 
 CHECKPOINT = "checkpoint.pth"
 PREVIOUS = "checkpoint.previous.pth"
+_SHOWN = ("loss", "acc", "acc_asr", "acc_mt", "cer_ctc", "chance", "perplexity")
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +50,11 @@ class SafeTrainer(Trainer):
     def train_one_epoch(
         cls, *, model: nn.Module, iterator: Any, reporter: Any, options: Any, **parts: Any
     ) -> bool:
-        if options.use_amp and options.ngpu == 0:
-            parts["scaler"] = None
-            if torch.cpu._is_avx512_bf16_supported():  # emulated bfloat16 is slower than float32
-                model = _CpuAutocast(model)
         batches = progress(iterator, f"epoch {reporter.get_epoch()}/{options.max_epoch}")
+        bare = _bare(model)
+        batches = thawing(batches, bare, bare.freeze_steps, reporter.get_total_count())
+        if options.use_amp and options.ngpu == 0:
+            parts["scaler"], model = None, _CpuAutocast(model)
         if cls.teacher is not None:
             batches = ((keys, cls.teacher.teach(batch)) for keys, batch in batches)
         if super().train_one_epoch(
@@ -70,12 +74,11 @@ class SafeTrainer(Trainer):
         super().validate_one_epoch(
             reporter=reporter, options=options, distributed_option=distributed_option, **parts
         )
-        figures = ", ".join(
-            f"{name} {aggregate(values):.3f}"
-            for name, values in reporter.stats.items()
-            if name in ("loss", "acc", "acc_asr")
-        )
-        log.info("epoch %d/%d: validation %s", reporter.get_epoch(), options.max_epoch, figures)
+        figures = {name: aggregate(v) for name, v in reporter.stats.items() if name in _SHOWN}
+        shown = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
+        log.info("epoch %d/%d: validation %s", reporter.get_epoch(), options.max_epoch, shown)
+        if isinstance(model := _bare(parts["model"]), PretrainingModel):
+            model.check_validation(figures)
         checkpoint = Path(options.output_dir) / CHECKPOINT
         if _leads(distributed_option) and checkpoint.exists():
             with checkpoint.open("rb") as file:
@@ -89,8 +92,13 @@ class _CpuAutocast(nn.Module):
         self.model = model
 
     def forward(self, **batch: Any) -> Any:
-        with torch.autocast("cpu", torch.bfloat16):
+        with fast_autocast("cpu"):
             return self.model(**batch)
+
+
+def _bare(model: nn.Module) -> Any:
+    """Without the wrapper that spreads it over GPUs."""
+    return getattr(model, "module", model)
 
 
 def _leads(distributed_option: Any) -> bool:

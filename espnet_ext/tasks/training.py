@@ -13,10 +13,12 @@ import torch
 from espnet2.tasks.abs_task import scheduler_classes
 from espnet2.train.distributed_utils import resolve_distributed_mode
 
+from espnet_ext.config.conventions import PRETRAINED
 from espnet_ext.config.reading import unknown_key
 from espnet_ext.errors import UserError
 from espnet_ext.models.distillation import Teacher
 from espnet_ext.nets.allocator import keep_freed_memory
+from espnet_ext.tasks import schedules
 from espnet_ext.tasks.classes import TASKS, require_searchable
 from espnet_ext.tasks.transfer import check_init_param
 
@@ -60,6 +62,8 @@ def _converted(action: argparse.Action, value: Any) -> Any:
 def _blaming(place: str) -> Iterator[None]:
     try:
         yield
+    except UserError as error:
+        raise UserError(f"{place}: {error}") from None
     except Exception as error:  # ESPnet's constructors raise every kind of exception
         cause = str(error) or f"a setting is out of range ({type(error).__name__})"
         raise UserError(f"{place}: {cause}. Correct the config.") from None
@@ -67,10 +71,12 @@ def _blaming(place: str) -> Iterator[None]:
 
 def trial_model(task: str, config: Mapping[str, Any], place: str) -> tuple[Any, argparse.Namespace]:
     """Build the model as far as that can be done before its tokens and statistics exist."""
-    stand_ins: dict[str, Any] = {"token_list": _TRIAL_TOKENS, "token_type": "char"}
+    stand_ins: dict[str, Any] = {}
+    if task != "pretrain":
+        stand_ins |= {"token_list": _TRIAL_TOKENS, "token_type": "char"}
     if task in ("st", "mt"):
         stand_ins |= {"src_token_list": _TRIAL_TOKENS, "src_token_type": "char"}
-    if config.get("normalize") == "global_mvn":
+    if config.get("normalize") == "global_mvn" and config.get("frontend") != PRETRAINED:
         stand_ins |= {"normalize": None, "normalize_conf": {}}
     with _blaming(place):
         args = arguments(task, {**config, **stand_ins})
@@ -87,15 +93,13 @@ def check(task: str, config: Mapping[str, Any], place: str) -> None:
             if np.min(getattr(args, key)) < 1:
                 raise ValueError(f"{key} must be at least 1")
         TASKS[task].build_preprocess_fn(args, train=True)
-        for prefix in args.freeze_param:
-            if not any(f"{name}.".startswith(f"{prefix}.") for name, _ in model.named_parameters()):
-                raise ValueError(f"freeze_param '{prefix}' names no parameter")
+        schedules.check(model, args)
         for optimizer in TASKS[task].build_optimizers(args, model):
             if args.scheduler is not None:
                 scheduler_classes[args.scheduler](optimizer, **args.scheduler_conf)
         tokens, lengths = torch.tensor([[3, 4, 5]] * 2), torch.tensor([3, 3])
         batch = {"text": tokens, "text_lengths": lengths}
-        if task in ("st", "asr"):
+        if task in ("st", "asr", "pretrain"):
             batch |= {"speech": torch.randn(2, 16000), "speech_lengths": torch.tensor([16000] * 2)}
         if task in ("st", "mt"):
             batch |= {"src_text": tokens, "src_text_lengths": lengths}

@@ -1,12 +1,17 @@
 """Starting a model from another's weights, through ESPnet's ``init_param``."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from espnet_ext.errors import UserError
+
+_BY_TOKEN = re.compile(
+    r"(ctc_lo|output_layer|(decoder|frontend|mt_encoder)\.embed\.0)\.(weight|bias)$"
+)
 
 
 def read_weights(path: Path) -> dict[str, torch.Tensor]:
@@ -31,7 +36,12 @@ def shared_parts(parent_task: str, parent: Any, task: str, model: Any) -> dict[s
     if (parent_task, task) == ("asr", "st"):
         names["decoder"] = "extra_asr_decoder"
     elif (parent_task, task) == ("st", "asr"):
-        names = {"encoder": "encoder", "ctc": "ctc", "extra_asr_decoder": "decoder"}
+        names = {
+            "frontend": "frontend",
+            "encoder": "encoder",
+            "ctc": "ctc",
+            "extra_asr_decoder": "decoder",
+        }
     parts = {}
     for source, target in names.items():
         given, taking = getattr(parent, source, None), getattr(model, target, None)
@@ -46,6 +56,21 @@ def shared_parts(parent_task: str, parent: Any, task: str, model: Any) -> dict[s
                 )
         parts[source] = target
     return parts
+
+
+def respelt(weights: torch.Tensor, theirs: Sequence[str], ours: Sequence[str]) -> torch.Tensor:
+    """Reorder a table with a row for each token. A new token starts near the mean of the others."""
+    noise = torch.randn(len(ours), *weights.shape[1:], generator=torch.Generator().manual_seed(0))
+    table = weights.mean(0) + 0.1 * weights.std() * noise
+    rows = dict(zip(theirs, weights, strict=True))
+    for index, token in enumerate(ours):
+        table[index] = rows.get(token, table[index])
+    return table
+
+
+def is_by_token(name: str) -> bool:
+    """Whether a weight has a row for each token."""
+    return bool(_BY_TOKEN.search(name))
 
 
 def check_init_param(model: Any, spec: str, compare_shapes: bool) -> None:

@@ -19,7 +19,7 @@ RECIPE = side_by_side.ROOT / "egs2/fisher_callhome_spanish/mt1"
 @click.option("--model", type=Path, help="A Spanish-English Transformer [the recipe's MT_clean].")
 @click.option("--corpus", type=Path, help="A copy of fisher-callhome-corpus [from ../shared].")
 @click.option("--sentences", type=click.IntRange(1), help="Use only the first so many.")
-@click.option("--beam_size", type=click.IntRange(1), default=10, show_default=True)
+@click.option("--beam_size", type=click.IntRange(1), default=5, show_default=True)
 @side_by_side.cores_option
 @side_by_side.repeats_option
 def main(

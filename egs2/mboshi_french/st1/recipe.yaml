@@ -15,10 +15,18 @@ asr_tune_metric: cer
 
 setups:
   text: {src_nbpe: 1000}  # 50 pieces suit CTC, but not a text encoder
+  letters: {src_token_type: char, speed_perturb_factors: []}
+  untranscribed: {use_src_lang: false}
+  untranscribed_once: {use_src_lang: false, speed_perturb_factors: []}
+  approximate:
+    approximate_transcripts: facebook/wav2vec2-base-960h  # English letters
+    src_token_type: char
+    speed_perturb_factors: []
 
 ngrams:
   src_ngram: {order: 6}
   src_word_ngram: {order: 3, unit: word}
+  word_5gram: {order: 5, unit: word}
 
 neural_lms:
   src_lm: {}
@@ -32,6 +40,23 @@ models:
     source: ngram
     init: mt
     args: {max_epoch: 5, optim_conf: {lr: 0.001}, scheduler_conf: {max_steps: 450}}
+
+  conformer: {setup: untranscribed, config: conf/train_conformer.yaml}
+  w2v_ctc: {setup: letters, task: asr, config: conf/train_asr_w2v.yaml}
+  mt_convs2s: {setup: text, source: gold, config: conf/train_mt_convs2s.yaml}
+  w2v_st:
+    setup: untranscribed_once
+    config: conf/train_w2v_st.yaml
+    grid: {frontend_conf.num_layers: [1, 2, 3]}
+  joint: {setup: approximate, config: conf/train_joint.yaml}
+  features: {setup: untranscribed_once, config: conf/train_features.yaml}
+  filterbanks: {setup: untranscribed_once, config: conf/train_filterbanks.yaml}
+  small_w2v: {task: pretrain, config: conf/train_pretrain.yaml}
+  own_features:
+    setup: untranscribed_once
+    config: conf/train_features.yaml
+    pretrained: small_w2v
+    args: {frontend_conf: {num_layers: 2}}
 
 systems:
   baseline:
@@ -97,6 +122,24 @@ systems:
   cascade_ft: {label: Cascade + FT, model: mt_ft, tune: {penalty: *bonuses}}
   text: {label: MT of gold transcripts, model: mt, tune: {penalty: *bonuses}}
 
+  conformer: {label: Conformer 6+6, model: conformer, tune: {penalty: *bonuses}}
+  w2v_ctc: {label: wav2vec 2.0 CTC, model: w2v_ctc}
+  w2v_ctc_lm:
+    label: + word 5-gram
+    model: w2v_ctc
+    lms: [word_5gram]
+    args: {beam_size: 16}
+    tune: {ngram_weight: [0.3, 0.5, 0.7], word_bonus: [0, 1, 2, 3]}
+  w2v_bilstm:
+    {label: + word 5-gram → BiLSTM, model: mt, source: w2v_ctc_lm, tune: {penalty: *bonuses}}
+  w2v_convs2s:
+    {label: + word 5-gram → ConvS2S, model: mt_convs2s, source: w2v_ctc_lm, tune: {penalty: *bonuses}}
+  w2v_st: {label: W2V-N+ST, model: w2v_st, tune: {penalty: *bonuses}}
+  joint: {label: ST + ASR + MT on approximate transcripts, model: joint, tune: {penalty: *bonuses}}
+  features: {label: Frozen wav2vec 2.0 features, model: features, tune: {penalty: *bonuses}}
+  own_features: {label: Features of a small Mboshi wav2vec 2.0, model: own_features, tune: {penalty: *bonuses}}
+  filterbanks: {label: Filterbanks, model: filterbanks, tune: {penalty: *bonuses}}
+
 tables:
   main:
     title: Mboshi-French dev, 514 clips
@@ -108,3 +151,14 @@ tables:
     systems: [ngram, cascade, cascade_ft, text]
     metrics: [bleu, chrf, wer]
     baseline: ngram
+  dialect:
+    title: ON-TRAC's dialect systems on Mboshi
+    systems: [conformer, w2v_ctc, w2v_ctc_lm, w2v_bilstm, w2v_convs2s]
+    metrics: [bleu, chrf, wer, cer]
+    on_request: true
+  low_resource:
+    title: ON-TRAC's low-resource systems on Mboshi, without its transcripts
+    systems: [filterbanks, features, own_features, joint, w2v_st]
+    metrics: [bleu, chrf]
+    baseline: filterbanks
+    on_request: true

@@ -1,0 +1,42 @@
+# ON-TRAC's Conformer on ST, ASR and MT at once, with fewer and narrower layers for a CPU.
+frontend_conf: {n_fft: 400, hop_length: 160, n_mels: 80}
+specaug: specaug
+specaug_conf:
+  apply_time_warp: false
+  freq_mask_width_range: [0, 16]
+  num_freq_mask: 2
+  time_mask_width_range: [0, 15]
+  num_time_mask: 2
+
+encoder: conformer
+encoder_conf:
+  output_size: 96
+  attention_heads: 4
+  linear_units: 256
+  num_blocks: 3
+  input_layer: conv2d6
+  macaron_style: true
+  rel_pos_type: latest
+  pos_enc_layer_type: rel_pos
+  selfattention_layer_type: rel_selfattn
+  activation_type: swish
+  use_cnn_module: true
+  cnn_module_kernel: 15
+decoder: transformer
+decoder_conf: {attention_heads: 4, linear_units: 384, num_blocks: 3}
+extra_mt_encoder: transformer
+extra_mt_encoder_conf: {output_size: 96, attention_heads: 4, linear_units: 256, num_blocks: 1}
+model_conf: {asr_weight: 0.3, mtlalpha: 1.0, mt_weight: 0.2, lsm_weight: 0.1}
+
+batch_type: length
+batch_bins: 1000000
+max_epoch: 12
+keep_nbest_models: 3
+best_model_criterion: [[valid, acc, max]]
+optim: adamw
+optim_conf: {lr: 0.003, betas: [0.9, 0.98], weight_decay: 0.1}
+scheduler: tristagelr
+scheduler_conf:
+  {max_steps: 2700, warmup_ratio: 0.08, hold_ratio: 0.52, decay_ratio: 0.4, final_lr_scale: 0.05}
+use_amp: true
+num_workers: 0

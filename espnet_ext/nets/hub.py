@@ -1,0 +1,80 @@
+"""Pretrained speech networks from `transformers`, by hub name or folder."""
+
+import importlib.util
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from espnet_ext.errors import UserError
+
+KINDS = ("wav2vec2", "hubert", "wavlm", "whisper")
+RATE = 16000
+
+
+def library() -> Any:
+    if importlib.util.find_spec("transformers") is None:
+        raise UserError("Pretrained models need an extra: pip install 'espnet-ext[pretrained]'.")
+    import transformers
+
+    transformers.logging.set_verbosity_error()  # it lists each layer that a cut leaves out
+    return transformers
+
+
+@contextmanager
+def fetching(checkpoint: str) -> Iterator[None]:
+    try:
+        yield
+    except (UserError, MemoryError):
+        raise
+    except Exception as error:  # the hub's client and the file readers raise many kinds
+        cause = " ".join(str(error).split())[:300]
+        raise UserError(
+            f"Cannot load the checkpoint '{checkpoint}'. Check its name, or download it "
+            f"elsewhere (hf download NAME --local-dir DIR) and name that folder. {cause}"
+        ) from None
+
+
+def read_architecture(checkpoint: str | None, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """All that builds the network with no download: its config, and how it scales the audio."""
+    transformers, given = library(), {"do_normalize": True}
+    if checkpoint is not None:
+        with fetching(checkpoint):
+            given = json.loads(
+                transformers.AutoConfig.from_pretrained(checkpoint).to_json_string(False)
+            )
+            reader = transformers.AutoFeatureExtractor.from_pretrained(checkpoint)
+        given["do_normalize"] = getattr(reader, "do_normalize", False)
+    architecture = given | dict(changes)
+    if architecture.get("model_type") not in KINDS:
+        raise ValueError(
+            f"frontend_conf needs a checkpoint, or an architecture, of one of these kinds: "
+            f"{', '.join(KINDS)}"
+        )
+    return architecture
+
+
+def build(
+    kind: str, checkpoint: str | None, architecture: Mapping[str, Any]
+) -> tuple[Any, set[str]]:
+    """Return a network of the class `Auto<kind>`, and the weights that the checkpoint lacks."""
+    transformers = library()
+    config, auto = (
+        transformers.AutoConfig.for_model(**architecture),
+        getattr(transformers, f"Auto{kind}"),
+    )
+    if checkpoint is None:
+        return auto.from_config(config, dtype="float32"), set()
+    with fetching(checkpoint):
+        network, report = auto.from_pretrained(
+            checkpoint, config=config, dtype="float32", output_loading_info=True
+        )
+    return network, set(report["missing_keys"])
+
+
+def require_weights(checkpoint: str | None, missing: set[str], remedy: str = "") -> None:
+    if missing:
+        raise UserError(
+            f"The checkpoint '{checkpoint}' lacks {len(missing)} weights, such as {min(missing)}, "
+            f"which would start at random. {remedy or 'Name a complete one.'}"
+        )

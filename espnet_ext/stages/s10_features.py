@@ -1,0 +1,54 @@
+"""Stage 10: the output of a frozen pretrained frontend, computed once for all epochs."""
+
+from functools import cache
+from pathlib import Path
+
+from espnet_ext.config.conventions import PRETRAINED
+from espnet_ext.data.datadir import read_clips
+from espnet_ext.data.tables import read_sentences, write_table
+from espnet_ext.pipeline.step import Step
+from espnet_ext.stages import inheritance, models, s03_audio, s11_train
+from espnet_ext.stages.experiment import Experiment
+
+INDEX = "feats.scp"
+
+
+def are_cached(exp: Experiment, name: str) -> bool:
+    """By default the layers' features are. The convolutions' alone save less of an epoch."""
+    config = models.config(exp, name)[0]
+    if config.get("frontend") != PRETRAINED or exp.recipe.models[name].task == "pretrain":
+        return False
+    return bool(config["frontend_conf"].get("cache", config.get("encoder") != PRETRAINED))
+
+
+@cache
+def step(exp: Experiment, name: str, data: str) -> Step:
+    config, recipe = models.config(exp, name)[0], exp.recipe
+    audio = s03_audio.step(exp, data, training=data == recipe.train_set)
+    donor, amp = models.donor(exp, name), bool(config.get("use_amp"))
+
+    def run(out: Path) -> None:
+        from espnet_ext.inference.features import write_features
+
+        counts = read_sentences(audio.folder / s03_audio.SAMPLE_COUNTS)
+        clips = {
+            key: clip
+            for key, clip in read_clips(audio.folder).items()
+            if int(counts[key]) / recipe.fs <= recipe.max_wav_duration
+        }
+        frontend = inheritance.with_donors_network(exp, name).frontend
+        running = {"amp": amp, "device": exp.device, "jobs": exp.options.nj}
+        write_table(out / INDEX, write_features(frontend, clips, out / "features", **running))  # type: ignore[arg-type]
+
+    settings = {
+        key: models.keyed_frontend(exp, name).get(key) for key in ("checkpoint", "architecture")
+    }
+    if config.get("encoder") != PRETRAINED:
+        settings["num_layers"] = config["frontend_conf"].get("num_layers", "all")
+    settings |= {"use_amp": amp, "max_wav_duration": recipe.max_wav_duration}
+    inputs = [audio, *([s11_train.step(exp, donor)] if donor else [])]
+    made = Step(
+        "", 11 if donor else 10, exp.options.dumpdir, run, settings, inputs, location=audio.location
+    )
+    made.name = f"features_{data}_{made.key[:4]}"  # not after the model: others may share it
+    return made
