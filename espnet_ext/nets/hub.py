@@ -15,8 +15,11 @@ RATE = 16000
 def library() -> Any:
     if importlib.util.find_spec("transformers") is None:
         raise UserError("Pretrained models need an extra: pip install 'espnet-ext[pretrained]'.")
+    import huggingface_hub.utils
     import transformers
 
+    transformers.logging.disable_progress_bar()  # for loading, which takes a moment
+    huggingface_hub.utils.enable_progress_bars()  # but not for downloads
     transformers.logging.set_verbosity_error()  # it lists each layer that a cut leaves out
     return transformers
 

@@ -1,6 +1,5 @@
 """Translate the Fisher test set with stock ESPnet and with `espnet-ext decode`, side by side."""
 
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -33,28 +32,26 @@ def main(
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         corpus = side_by_side.corpus_copy(corpus, "fisher-callhome-corpus", work)
-        if model is None and not (model := RECIPE / "exp/clean").exists():
-            click.echo("Training MT_clean, which takes minutes.", err=True)
-            options = ["--corpus", corpus, "--systems", "clean", "--stop_stage", "11"]
-            subprocess.run([RECIPE / "run.sh", *options], check=True)
+        model = model or side_by_side.trained(RECIPE, "clean", corpus)
         test = fisher_callhome_text.read(Location(corpus), "fisher_test_oracle")
         (texts,), references = test.side("src", "es", "lc.rm"), test.side("tgt", "en", "lc.rm")
         keys = [key for key in test.ids if texts[key]][:sentences]
         inputs = {key: texts[key] for key in sorted(keys, key=lambda key: len(texts[key]))}
         write_table(work / "data" / "src_text", inputs)
 
-        # Stock is fastest under its default cap, the source's length. Any other turns off its
-        # early stop. Our ratio of 1 is that same cap.
-        beam = {"beam_size": beam_size}
-        stock = side_by_side.run_stock("mt", model, beam | {"ctc_weight": 0.0}, inputs, nj, work)
-        variants = {"espnet-ext": beam | {"maxlenratio": 1}, "espnet-ext, without that cap": beam}
-        runs = {"Stock ESPnet": stock} | side_by_side.run_ours(model, variants, nj, repeats, work)
-    rows = []
-    for name, run in runs.items():
-        hyps, *refs = ([each[key] for key in keys] for each in (run.texts["text"], *references))
-        bleu = score(hyps, refs, ["bleu"]).values["bleu"]
-        agreement = {"Stock's translation": run.agreement(stock, "text"), "BLEU": f"{bleu:.2f}"}
-        rows.append(run.cells(name, stock) | agreement)
+        # Stock is fastest under its default cap, the source's length, which is our ratio of 1.
+        # Any other turns off its early stop.
+        rows, beam = [], {"beam_size": beam_size}
+        for cap, theirs, ours in (("source", 0.0, 1), ("2 x source", 2.0, 2)):
+            settings = beam | {"ctc_weight": 0.0, "maxlenratio": theirs}
+            stock = side_by_side.run_stock("mt", model.resolve(), settings, inputs, nj, work)
+            variants = {"espnet-ext": beam | {"maxlenratio": ours}}
+            runs = side_by_side.run_ours(model, variants, nj, repeats, work)
+            for name, run in ({"Stock ESPnet": stock} | runs).items():
+                hyps, *refs = ([each[k] for k in keys] for each in (run.texts["text"], *references))
+                cells = {"Cap": cap} | run.cells(name, stock)
+                cells["Stock's translation"] = run.agreement(stock, "text")
+                rows.append(cells | {"BLEU": f"{score(hyps, refs, ['bleu']).values['bleu']:.2f}"})
     heading = f"{len(keys)} sentences, {len(set(inputs.values()))} of them distinct, {nj} cores"
     side_by_side.show(f"{heading}, loading aside, {beam}", rows)
 

@@ -58,6 +58,15 @@ def corpus_copy(given: Path | None, name: str, work: Path) -> Path:
     return work / name
 
 
+def trained(recipe: Path, name: str, corpus: Path) -> Path:
+    """A recipe's model, which is trained now if it has not been."""
+    if not (model := recipe / "exp" / name).exists():
+        click.echo(f"Training {model}, which takes minutes.", err=True)
+        options = ["--corpus", corpus, "--systems", name, "--stop_stage", "11"]
+        subprocess.run([recipe / "run.sh", *options], check=True)
+    return model
+
+
 def finish(process: subprocess.Popen) -> float:
     """Wait, and return the peak memory in GB of the process or of its largest child."""
     _, status, usage = os.wait4(process.pid, 0)

@@ -1,0 +1,137 @@
+"""Search the same CTC posteriors with a word 5-gram, here and with pyctcdecode, on one core."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import click
+import numpy as np
+import side_by_side
+import torch
+
+from espnet_ext.config.decoding import Decoding
+from espnet_ext.config.grids import points
+from espnet_ext.corpora import mboshi_french
+from espnet_ext.corpora.location import Location
+from espnet_ext.data.tokens import SPACE
+from espnet_ext.inference import running
+from espnet_ext.inference.encoding import SpeechEncoder
+from espnet_ext.inference.folders import locate
+from espnet_ext.inference.loading import Trained, load_model
+from espnet_ext.inference.passes import Pass
+from espnet_ext.inference.subnets import Head
+from espnet_ext.lm.estimate import estimate
+from espnet_ext.metrics.scores import score
+from espnet_ext.nets.faster import fast_autocast
+from espnet_ext.nets.sequences import stack
+from espnet_ext.progress import progress
+
+RECIPE = side_by_side.ROOT / "egs2/mboshi_french/st1"
+PEER = side_by_side.ROOT / "tools/venv-pyctcdecode"  # it needs an older numpy than ESPnet's
+OUR_GRID = {"ngram_weight": [0.3, 0.5, 0.7], "word_bonus": [0, 1, 2, 3]}
+PEER_GRID = {"alpha": [0.3, 0.5, 0.7], "beta": [0, 1, 2, 3], "unk_score_offset": [-10, -4, -1]}
+
+
+def peer_python() -> Path:
+    if not (done := PEER / "installed").exists():
+        click.echo(f"Installing pyctcdecode into {PEER}.", err=True)
+        subprocess.run([sys.executable, "-m", "venv", "--clear", PEER], check=True)
+        packages = ["pyctcdecode==0.5.0", "kenlm==0.3.0"]
+        subprocess.run([PEER / "bin/python", "-m", "pip", "install", "-q", *packages], check=True)
+        done.touch()
+    return PEER / "bin/python"
+
+
+@torch.no_grad()
+def posteriors(trained: Trained, clips: dict) -> dict[str, torch.Tensor]:
+    encode, found = SpeechEncoder(trained.model, "cpu"), {}
+    with fast_autocast("cpu"):
+        for key, clip in progress(clips.items(), "encoding", unit="clip"):
+            states = encode([clip.read(trained.rate)])[0][0][0]
+            found[key] = trained.model.ctc.ctc_lo(states).float().log_softmax(1)
+    return found
+
+
+@torch.inference_mode()
+def ours(trained: Trained, frames: dict, settings: dict) -> tuple[dict[str, str], float]:
+    head = Head(None, SimpleNamespace(ctc_lo=torch.nn.Identity()))
+    decoding = Decoding(**settings, ctc_weight=1)
+    search = Pass(head, trained.tokenizer(), decoding.translation(), "cpu")
+    started, texts = time.perf_counter(), {}
+    for keys in running.longest_first({key: len(f) for key, f in frames.items()}, 10_000, 32):
+        batch = stack([frames[key] for key in keys])
+        for key, found in zip(keys, search.search(batch, [batch], batch[1]), strict=True):
+            texts[key] = search.spell(found)[0].text
+    return texts, time.perf_counter() - started
+
+
+def theirs(job: dict, work: Path) -> list[tuple[dict[str, str], float]]:
+    (work / "job").write_text(json.dumps(job))
+    script = Path(__file__).with_name("pyctcdecode_job.py")
+    subprocess.run([peer_python(), script, work / "job", work / "result"], check=True)
+    return json.loads((work / "result").read_text())
+
+
+@click.command(help=__doc__)
+@click.option("--model", type=Path, help="A Mboshi character recogniser [the recipe's w2v_ctc].")
+@click.option("--corpus", type=Path, help="A copy of Mboshi-French [unpacked from ../shared].")
+@click.option("--beam_size", type=click.IntRange(1), default=16, show_default=True)
+def main(model: Path | None, corpus: Path | None, beam_size: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        corpus = side_by_side.corpus_copy(corpus, "mboshi", work)
+        trained = load_model(
+            locate(model or side_by_side.trained(RECIPE, "w2v_ctc", corpus)), "cpu"
+        )
+        sets = {
+            name: mboshi_french.read(Location(corpus), name) for name in ("train", "valid", "dev")
+        }
+        said = {name: data.texts["text.lc.rm.mb"] for name, data in sets.items()}
+        estimate(map(str.split, said["train"].values()), 5, work / "lm.arpa")
+        frames = {name: posteriors(trained, sets[name].clips) for name in ("valid", "dev")}
+        for name, each in frames.items():  # the last token only ends our sentences
+            np.savez(work / name, **{key: f[:, :-1].numpy() for key, f in each.items()})
+        running.set_up("cpu", 1)
+
+        def wer(texts: dict[str, str], name: str) -> float:
+            references = said[name]
+            hyps = [texts[key] for key in references]
+            return score(hyps, [list(references.values())], ["wer"]).values["wer"]
+
+        def best(grid: dict, results: list) -> dict:
+            trials = zip(points(grid), results, strict=True)
+            return min(trials, key=lambda trial: wer(trial[1][0], "valid"))[0]
+
+        click.echo("Tuning both on the validation clips.", err=True)
+        base = {"ngram_file": work / "lm.arpa", "beam_size": beam_size}
+        tuned = best(OUR_GRID, [ours(trained, frames["valid"], base | p) for p in points(OUR_GRID)])
+        labels = ["", "⁇", *(" " if t == SPACE else t for t in trained.tokenizer().tokens[2:-1])]
+        job = {"labels": labels, "lm": str(work / "lm.arpa")}
+        trials = [point | {"beam_width": beam_size} for point in points(PEER_GRID)]
+        peer = best(
+            PEER_GRID, theirs(job | {"frames": f"{work}/valid.npz", "trials": trials}, work)
+        )
+        widths = (beam_size, 100)  # the second is its default
+        trials = [peer | {"beam_width": width} for width in widths]
+        results = theirs(job | {"frames": f"{work}/dev.npz", "trials": trials}, work)
+        runs = {f"pyctcdecode, beam {w}": run for w, run in zip(widths, results, strict=True)}
+        (work / "lm.arpa").touch()  # so that our caches start cold
+        runs[f"espnet-ext, beam {beam_size}"] = ours(trained, frames["dev"], base | tuned)
+    rows = [
+        {
+            "Decoder": name,
+            "Seconds": f"{seconds:.1f}",
+            "Speed-up": f"{results[0][1] / seconds:.1f}",
+            "WER": f"{wer(texts, 'dev'):.2f}",
+        }
+        for name, (texts, seconds) in runs.items()
+    ]
+    side_by_side.show(f"514 clips, search alone; tuned to {peer} and {tuned}", rows)
+
+
+if __name__ == "__main__":
+    side_by_side.start(main)
