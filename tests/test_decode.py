@@ -11,7 +11,11 @@ import tones
 import torch
 import yaml
 
+from espnet_ext.config.decoding import Decoding
+from espnet_ext.data.datadir import read_clips
 from espnet_ext.data.tables import read_sentences
+from espnet_ext.inference.decoding import decode_each
+from espnet_ext.inference.folders import locate
 
 SENTENCE = "re fa do"
 
@@ -214,3 +218,11 @@ def test_an_lm_of_the_other_side_is_refused(cli, trained, homophone, tmp_path):
 
 def test_references_are_never_overwritten(cli, trained, homophone):
     assert "would lose" in cli("decode", trained / "exp/md", homophone, homophone, fails=True)
+
+
+def test_settings_tried_together_give_what_each_gives_alone(trained):
+    model, clips = locate(trained / "exp/md"), read_clips(trained / "corpus/test")
+    tries = [Decoding(), Decoding(penalty=3.0), Decoding(asr_word_bonus=-50.0, asr_beam_size=2)]
+    together = [decoded.results for decoded in decode_each(model, clips, tries)]
+    assert together == [decode_each(model, clips, [each])[0].results for each in tries]
+    assert together[0] != together[1] != together[2]

@@ -6,7 +6,8 @@ from functools import cache
 import pytest
 import torch
 
-from espnet_ext.search.beam import BeamOptions, beam_search
+from espnet_ext.scorers.words import WordBonusScorer
+from espnet_ext.search.beam import BeamOptions, _largest, beam_search
 
 VOCABULARY, END = 4, 3
 
@@ -76,9 +77,9 @@ def test_a_wide_beam_equals_exhaustive_search(bonus, normalize, nbest, shortest,
 
 @pytest.mark.parametrize("beam", [1, 2, 3])
 def test_batched_equals_single(beam):
-    options, limits = BeamOptions(beam, END, 0, nbest=2, bonus=0.8), [9, 2, 6, 12, 1, 7]
+    options, limits = BeamOptions(beam, END, 0, nbest=2, bonus=0.8), [9, 2, 6, 12, 1, 7] * 6
     alone = [search([seed], options, [limit])[0] for seed, limit in enumerate(limits)]
-    assert search(range(6), options, limits) == alone
+    assert search(range(36), options, limits) == alone
 
 
 def test_an_utterance_leaves_once_it_cannot_improve():
@@ -86,3 +87,23 @@ def test_an_utterance_leaves_once_it_cannot_improve():
     beam_search([(fake, 1.0)], BeamOptions(4, END, 0), limits * 0, limits)
     assert fake.rows[0] == 20 > fake.rows[-1]
     assert len(fake.rows) < 15
+
+
+def test_the_blockwise_top_k_is_torchs():
+    values = torch.randn(7, 5 * 3001, generator=torch.Generator().manual_seed(0))
+    values[0, -3:] = torch.tensor([9.0, 8.0, 7.0])  # past the last whole block
+    values[1, 10:15] = torch.arange(10.0, 15.0)  # all in one block
+    for ours, theirs in zip(_largest(values, 5), values.topk(5), strict=True):
+        assert torch.equal(ours, theirs)
+
+
+@pytest.mark.parametrize("bonus", [1.5, -0.7])
+def test_the_word_bonus_is_paid_once_for_each_word(bonus):
+    words = WordBonusScorer(bonus, ["<blank>", "<space>", "a", "<sos/eos>"], torch.device("cpu"))
+    options, limit = BeamOptions(256, END, 0, nbest=1000, bonus=words.ceiling), torch.tensor([7])
+    (found,) = beam_search([(words, 1.0)], options, limit * 0, limit)
+    ended = [hypothesis for hypothesis in found if not hypothesis.capped]
+    assert len(ended) == 2**7 - 1
+    for hypothesis in ended:
+        count = len("".join(" a"[token - 1] for token in hypothesis.tokens).split())
+        assert hypothesis.score == pytest.approx(bonus * count, abs=1e-5)

@@ -50,6 +50,7 @@ class Model(Trainable):
     init: Name | None = None
     pretrained: Name | None = None
     grid: Grid = {}
+    on_request: bool = False
     source: Name = GOLD
     teacher: Name | None = None
     kd_level: Literal["sequence", "word"] = "sequence"

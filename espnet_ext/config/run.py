@@ -45,6 +45,7 @@ class Options(Strict):
     dry_run: bool = Field(False, description="list the steps and do nothing")
     table: Words[Name] = Field([], description="only what these tables need")
     systems: Words[Name] = Field([], description="only what these systems need")
+    models: Words[Name] = Field([], description="only train these models")
     ngpu: NonNegativeInt = Field(0, description="GPUs to use")
     nj: PositiveInt = Field(default_factory=available_cores, description="CPU cores to use")
     inference_nj: PositiveInt | None = Field(None, description="decoding processes (--nj)")
@@ -103,7 +104,11 @@ def _checked(options: Options, recipe: Recipe) -> Options:
     for task in ("st", "asr", "mt", "pretrain", "lm"):
         if getattr(options, f"{task}_args") and task not in tasks:
             raise UserError(f"--{task}_args would do nothing: the recipe has no {task} model.")
-    for option, known in (("table", recipe.tables), ("systems", recipe.systems)):
+    for option, known in (
+        ("table", recipe.tables),
+        ("systems", recipe.systems),
+        ("models", recipe.models),
+    ):
         for name in getattr(options, option):
             if name not in known:
                 raise UserError(f"--{option}: the recipe has no '{name}', only {', '.join(known)}.")

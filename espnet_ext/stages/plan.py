@@ -16,10 +16,10 @@ def plan(exp: Experiment) -> tuple[list[Step], list[Step]]:
     """Return every step in order, and the steps that make tables."""
     recipe, options = exp.recipe, exp.options
     tables = {name: recipe.tables[name] for name in options.table}
-    goals: list[Step] = []
+    goals = [s11_train.step(exp, m) for name in options.models for m in spread(recipe, name)]
     if options.systems:
         tables["selected"] = Table(systems=options.systems)
-    if not tables:
+    if not (tables or goals):
         tables = {name: table for name, table in recipe.tables.items() if not table.on_request}
         shown = {system for table in recipe.tables.values() for system in table.systems}
         if rest := [system for system in recipe.systems if system not in shown]:
@@ -30,7 +30,7 @@ def plan(exp: Experiment) -> tuple[list[Step], list[Step]]:
         goals += [
             s11_train.step(exp, name)
             for name, model in recipe.models.items()
-            if name not in used and not model.grid
+            if name not in used and not (model.grid or model.on_request)
         ]
     table_steps = [s13_tables.step(exp, name, table) for name, table in tables.items()]
     needed = runner.in_order(goals + table_steps)

@@ -51,12 +51,7 @@ models:
   joint: {setup: approximate, config: conf/train_joint.yaml}
   features: {setup: untranscribed_once, config: conf/train_features.yaml}
   filterbanks: {setup: untranscribed_once, config: conf/train_filterbanks.yaml}
-  small_w2v: {task: pretrain, config: conf/train_pretrain.yaml}
-  own_features:
-    setup: untranscribed_once
-    config: conf/train_features.yaml
-    pretrained: small_w2v
-    args: {frontend_conf: {num_layers: 2}}
+  small_w2v: {task: pretrain, config: conf/train_pretrain.yaml, on_request: true}
 
 systems:
   baseline:
@@ -137,7 +132,6 @@ systems:
   w2v_st: {label: W2V-N+ST, model: w2v_st, tune: {penalty: *bonuses}}
   joint: {label: ST + ASR + MT on approximate transcripts, model: joint, tune: {penalty: *bonuses}}
   features: {label: Frozen wav2vec 2.0 features, model: features, tune: {penalty: *bonuses}}
-  own_features: {label: Features of a small Mboshi wav2vec 2.0, model: own_features, tune: {penalty: *bonuses}}
   filterbanks: {label: Filterbanks, model: filterbanks, tune: {penalty: *bonuses}}
 
 tables:
@@ -158,7 +152,7 @@ tables:
     on_request: true
   low_resource:
     title: ON-TRAC's low-resource systems on Mboshi, without its transcripts
-    systems: [filterbanks, features, own_features, joint, w2v_st]
+    systems: [filterbanks, features, joint, w2v_st]
     metrics: [bleu, chrf]
     baseline: filterbanks
     on_request: true
