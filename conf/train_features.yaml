@@ -4,10 +4,8 @@
 frontend: pretrained
 frontend_conf: {checkpoint: facebook/wav2vec2-large-xlsr-53}  # num_layers picks a lower layer
 
-preencoder: linear
-preencoder_conf: {output_size: 80}
 encoder: transformer
-encoder_conf: {output_size: 256, attention_heads: 4, linear_units: 2048, num_blocks: 6, input_layer: conv2d2}
+encoder_conf: {output_size: 256, attention_heads: 4, linear_units: 2048, num_blocks: 6, input_layer: linear}
 decoder: transformer
 decoder_conf: {attention_heads: 4, linear_units: 2048, num_blocks: 3}
 model_conf: {lsm_weight: 0.1}

@@ -16,7 +16,7 @@ from espnet_ext.stages.folds import Fold
 def cascade(cli, trained, tmp_path_factory):
     """The trained multi-decoder, with MT models behind it."""
     folder = shutil.copytree(trained, tmp_path_factory.mktemp("cascade") / "r", symlinks=True)
-    tones.write_yaml(folder / "mt.yaml", tones.TRANSFORMER_MT)
+    tones.write_yaml(folder / "mt.yaml", tones.MT["bilstm"])
     tones.edit_yaml(
         folder / "recipe.yaml",
         corpus=str(trained / "corpus"),
@@ -108,6 +108,12 @@ def test_no_fold_is_transcribed_by_a_model_or_lm_that_has_seen_it(cli, tmp_path)
     assert read_sentences(tmp_path / "dump/texts_mt/train/src_text") == heard
     assert len(list((tmp_path / "dump").glob("*-*/audio"))) == 4  # no fold copies the audio
 
+    shutil.copytree(tmp_path / "corpus/train", tmp_path / "corpus/more")
+    recipe = yaml.safe_load((tmp_path / "recipe.yaml").read_text())
+    recipe["models"]["ears"]["setup"] = recipe["ngrams"]["gram"]["setup"] = "more"
+    tones.write_yaml(tmp_path / "recipe.yaml", recipe | {"setups": {"more": {"train_set": "more"}}})
+    assert "shares speech with 'train'" in cli("run", tmp_path, fails=True)
+
 
 def test_folds_keep_speakers_whole_where_there_are_enough():
     for speakers, whole in ((30, True), (3, False)):
@@ -125,6 +131,7 @@ def test_a_speech_model_learns_from_an_mt_teacher(cli, tmp_path, st):
         st=st,
         speed_perturb_factors=[0.9, 1.0],
         mt_config="mt.yaml",
+        inference_config="decode.yaml",
         models={
             "mt": {"task": "mt"},
             "plain": {},
@@ -134,6 +141,7 @@ def test_a_speech_model_learns_from_an_mt_teacher(cli, tmp_path, st):
         systems={"word": {"model": "word", "args": {"beam_size": 1, "asr_beam_size": 1}}},
     )
     tones.write_yaml(tmp_path / "mt.yaml", tones.TRANSFORMER_MT)
+    tones.write_yaml(tmp_path / "decode.yaml", {"minlenratio": -1})
     cli("run", tmp_path, "--nj", 1)
     taught = read_sentences(tmp_path / "exp/decode/mt.train/text")
     learnt = read_sentences(tmp_path / "dump/texts_sequence/train/text")

@@ -148,10 +148,19 @@ def test_text_is_normalised_for_the_model_and_long_text_is_cut(cli, seven, tmp_p
     assert json.loads((tmp_path / "out/timing.json").read_text())["decode_s"] > 0
 
 
-def test_decoding_never_writes_over_text_data(cli, seven):
+def test_decoding_never_writes_over_text_data(cli, seven, tmp_path):
     for out in ("corpus/test", "corpus/valid"):
         error = cli("decode", seven / "exp/clean", seven / "corpus/test", seven / out, fails=True)
         assert "would lose its text" in error
+    paths = seven / "exp/clean", seven / "corpus/test"
+    assert "belongs to a recipe" in cli("decode", *paths, seven / "exp/decode/ft.test", fails=True)
+    cli("decode", *paths, tmp_path)
+    assert "would lose" in cli("decode", paths[0], tmp_path / "src_text", tmp_path, fails=True)
+
+
+def test_another_beam_on_the_command_line_retrains_no_student(cli, seven):
+    options = "--stage", 12, "--inference_args", "--penalty 0.5", "--dry_run", "true"
+    assert "run   ft_then_kd.test" in cli("run", seven, *options)
 
 
 @pytest.mark.parametrize("name", tones.MT)
@@ -216,3 +225,10 @@ def test_shipped_asr_output_must_exist_and_match_the_transcripts_case(cli, tmp_p
     assert "only one has punctuation" in cli("run", tmp_path, fails=True)
     (tmp_path / "corpus/train/asr_text").unlink()
     assert "has no ASR output" in cli("run", tmp_path, fails=True)
+
+
+def test_a_silent_teacher_is_refused(cli, tmp_path):
+    models = {"mt": {"task": "mt"}, "kd": {"task": "mt", "teacher": "mt"}}
+    systems = {"mt": {"model": "mt", "args": {"penalty": -50}}}
+    tones.write_text_recipe(tmp_path, models=models, systems=systems)
+    assert "40 of the teacher's 40 translations" in cli("run", tmp_path, "--nj", 1, fails=True)

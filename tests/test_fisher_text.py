@@ -1,5 +1,6 @@
 """A miniature of Post et al.'s corpus, the LDC's transcripts and the fluent references."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -95,12 +96,19 @@ def test_run_sh_makes_the_free_table_and_the_papers(location, tmp_path):
     for part in ("encoder_conf", "decoder_conf"):
         args += [f"--{part} num_blocks=1 --{part} linear_units=8"]
     options = ["--corpus", location.root, "--nj", "1", "--mt_args", " ".join(args)]
+    recipe = shutil.copytree(
+        RECIPE, tmp_path / "egs2/x/mt1", ignore=shutil.ignore_patterns("exp", "dump", "downloads")
+    )
+    (tmp_path / "conf").symlink_to(RECIPE.parents[2] / "conf")
+    (recipe / "conf/decode.yaml").write_text("minlenratio: -1\n")  # an untrained teacher is silent
+    script = recipe / "run.sh"
+    script.write_text(script.read_text().replace('$(dirname "$0")/../..', str(RECIPE.parents[1])))
     options += ["--expdir", tmp_path / "exp", "--dumpdir", tmp_path / "dump"]
     options += [
         word for name, path in location.parts.items() for word in (f"--corpus.{name}", path)
     ]
     result = subprocess.run(
-        [RECIPE / "run.sh", *options, "--table", "free,paper"], capture_output=True, text=True
+        [script, *options, "--table", "free,paper"], capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
     free, paper = ((tmp_path / f"exp/tables/{t}/table.md").read_text() for t in ("free", "paper"))

@@ -94,7 +94,9 @@ def ontrac(tmp_path_factory):
         "pretrain": tones.PRETRAINING
         | {"frontend_conf": {"architecture": networks.KINDS["group norm"]}},
         "joint": tones.JOINT,
-        "features": w2v | {"encoder": "transformer", "encoder_conf": tones.ENCODER},
+        "features": w2v
+        | {"preencoder": "linear", "preencoder_conf": {"output_size": 8}}
+        | {"encoder": "transformer", "encoder_conf": tones.ENCODER},
         "whisper": tones.MULTI_DECODER | tones.W2V | whisper,
     }
     for name, config in configs.items():
@@ -239,3 +241,18 @@ def test_a_missing_checkpoint_stops_the_run_before_any_step(cli, tmp_path):
         )
         assert cause in cli("run", tmp_path, fails=True)
         assert not list(tmp_path.glob("*/*-*"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"frontend_conf": {"checkpoint": None}}, "would stay random"),
+        ({"frontend_conf": {"architecture": {"hiden_dropout": 0.3}}}, "mean 'hidden_dropout'"),
+        ({"frontend_conf": {"cache": True}, "init_param": ["st.yaml"]}, "not follow init_param"),
+    ],
+)
+def test_settings_that_would_silently_do_harm_are_refused(cli, tmp_path, changes, cause):
+    networks.save(tmp_path / "net")
+    config = merge(tones.W2V_ST, {"frontend_conf": {"checkpoint": "net"}})
+    tones.write_recipe(tmp_path, st=merge(config, changes))
+    assert cause in cli("run", tmp_path, fails=True)

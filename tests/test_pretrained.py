@@ -102,9 +102,14 @@ def test_a_checkpoint_that_cannot_be_had_whole_is_an_error(tmp_path):
     with pytest.raises(UserError, match="set new_quantizer: true"):
         build(continued, "pretrain")
     training.check("pretrain", tones.PRETRAINING | continued | {"new_quantizer": True}, "config")
-    (tmp_path / "model.safetensors").write_bytes(b"cut short")
-    with pytest.raises(UserError, match="Cannot load the checkpoint"):
+    (tmp_path / "preprocessor_config.json").unlink()
+    with pytest.raises(UserError, match="set do_normalize"):
         build(config(tmp_path))
+    told = merge(config(tmp_path), {"frontend_conf": {"architecture": {"do_normalize": True}}})
+    build(told)
+    (tmp_path / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(UserError, match="weights must be whole"):
+        build(told)
 
 
 def test_modules_have_their_own_rates_and_thaw_on_time(tmp_path):

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from espnet_ext.config.conventions import TEXT_FILES
+from espnet_ext.config.conventions import STAMP, TEXT_FILES
 from espnet_ext.config.decoding import (
     FIRST_PASS_KEYS,
     Decoding,
@@ -71,9 +71,9 @@ def decode(
     files, second = locate(model), mt_model and locate(mt_model)
     if second:
         cascade.check_join(files, second)
-        if transcripts:
-            raise UserError("--transcripts leaves MODEL no work. Give the MT model as MODEL.")
-    _protect(out, [data, transcripts])
+        if transcripts or dict(split_options(options)).get("intermediates") == "gold":
+            raise UserError("Given transcripts leave MODEL no work. Give the MT model as MODEL.")
+    _protect(out, [transcripts or data] if files.task == "mt" else [data])
     written = {} if inference_config is None else read_decoding_config(inference_config)
     given = {key: None if value == "none" else value for key, value in split_options(options)}
     running: dict[str, Any] = {"device": "cuda" if ngpu else "cpu", "jobs": nj}
@@ -97,15 +97,23 @@ def decode(
     decoded.write(out)
 
 
-def _protect(out: Path, inputs: list[Path | None]) -> None:
+def _protect(out: Path, inputs: list[Path]) -> None:
+    """OUT_DIR may hold an earlier output, and nothing else that this one would replace."""
     from espnet_ext.data.datadir import text_files
 
-    overwritten = (out / TEXT_FILES["tgt"]).resolve()
-    is_data = (out / "wav.scp").exists() or (text_files(out) and not (out / "timing.json").exists())
-    if is_data or any(path and path.resolve() in (out.resolve(), overwritten) for path in inputs):
-        raise UserError(
-            f"{out} is a data directory, and would lose its text. Name another OUT_DIR."
-        )
+    if out.is_file():
+        raise UserError(f"{out} is a file. OUT_DIR is a folder, which gets text and src_text.")
+    if (out / STAMP).exists():
+        raise UserError(f"{out} belongs to a recipe, whose tables it feeds. Name another OUT_DIR.")
+    texts = {path.name for path in text_files(out)}
+    is_output = texts <= set(TEXT_FILES.values()) and (out / "timing.json").exists()
+    written = {out.resolve(), *((out / name).resolve() for name in TEXT_FILES.values())}
+    if (
+        any((out / name).exists() for name in ("wav.scp", "utt2spk"))
+        or (texts and not is_output)
+        or any(path.resolve() in written for path in inputs)
+    ):
+        raise UserError(f"{out} holds data, and would lose its text. Name another OUT_DIR.")
 
 
 def _listen(
@@ -141,7 +149,7 @@ def _sentences(model: ModelFiles, path: Path) -> dict[str, str]:
     """An MT model's input, in the case that it was trained on."""
     from espnet_ext.data.datadir import read_texts
     from espnet_ext.data.normalize import normalize
-    from espnet_ext.data.tables import read_sentences
+    from espnet_ext.data.tables import read_sentences, some
 
     lang, case = model.source or ("<lang>", "tc")
     if path.is_dir():
@@ -151,6 +159,10 @@ def _sentences(model: ModelFiles, path: Path) -> dict[str, str]:
             f"{path} has no src_text or text.{case}.{lang}. Give the file in place of DATA_DIR."
         )
     if sentences := read_sentences(path):
+        if not any(character.isdigit() for key in sentences for character in key):
+            log.warning(
+                "%s: each line's first word was taken for its id: %s.", path, some(sentences, 3)
+            )
         return {key: normalize(text, case) for key, text in sentences.items()}
     raise UserError(f"{path}: there is nothing to translate. Write 'id text' lines.")
 

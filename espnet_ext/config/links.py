@@ -1,7 +1,7 @@
 """The names by which the parts of a recipe refer to each other: each must lead somewhere."""
 
 import graphlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +28,14 @@ def needs(recipe: Recipe, name: str) -> list[str]:
     setup = with_setup(recipe, model.setup) if model.setup else recipe
     systems.append(recipe.transcriber(setup.approximate_transcripts))
     return [*(s.model for s in systems if s), *filter(None, [model.init, model.pretrained])]
+
+
+def ancestry(recipe: Recipe, models: Iterable[str]) -> list[str]:
+    """These models, and all that must be trained before them."""
+    found = list(models)
+    for model in found:
+        found += [needed for needed in needs(recipe, model) if needed not in found]
+    return found
 
 
 def check_links(recipe: Recipe, path: Path) -> None:
@@ -85,6 +93,11 @@ class _Links:
             self._require(["models", name, "init"], model.init, recipe.models)
             self._require(["models", name, "pretrained"], model.pretrained, recipe.models)
             self._check_source(["models", name, "source"], model.source)
+            self._hold(
+                not model.init or self._reads_text(model.init) == self._reads_text(name),
+                ["models", name, "init"],
+                "only one of the two is an MT model. An MT model has a source, or 'task: mt'",
+            )
             if model.teacher:
                 keys = ["models", name, "teacher"]
                 self._require(keys, model.teacher, recipe.models | recipe.systems)

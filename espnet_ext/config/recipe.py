@@ -9,6 +9,7 @@ from pydantic import (
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
+    field_validator,
     model_validator,
 )
 
@@ -118,6 +119,11 @@ class Table(Strict):
     """What the MT systems read -> the heading of its columns"""
     on_request: bool = False
 
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _named_after_themselves(cls, given: Any) -> Any:
+        return {str(name): name for name in given} if isinstance(given, list) else given
+
 
 class Recipe(Strict):
     """See docs/recipes.md."""
@@ -165,7 +171,7 @@ class Recipe(Strict):
     neural_lms: dict[Name, NeuralLm] = {}
     ngrams: dict[Name, Ngram] = {}
     models: dict[Name, Model]
-    systems: dict[Name, System]
+    systems: dict[Name, System] = {}
     tables: dict[Name, Table] = {}
 
     def teaching(self, teacher: str) -> System:

@@ -57,12 +57,13 @@ class Options(Strict):
     mt_args: str = Field("", description="the same for MT configs")
     pretrain_args: str = Field("", description="the same for pre-training configs")
     lm_args: str = Field("", description="the same for LM configs")
+    inference_config: Path | None = Field(None, description="in place of the recipe's")
     inference_args: str = Field("", description="changes to the decoding config")
 
 
 def recipe_keys() -> list[str]:
     """The settings of ``recipe.yaml`` that are options too."""
-    return [key for key in Recipe.model_fields if key not in _SECTIONS]
+    return [key for key in Recipe.model_fields if key not in (*_SECTIONS, *Options.model_fields)]
 
 
 def load_run(folder: Path, words: Sequence[str]) -> tuple[Recipe, Options]:

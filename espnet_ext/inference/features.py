@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from espnet_ext.data.audio import Clip, check_clips
+from espnet_ext.errors import UserError
 from espnet_ext.inference import running
 from espnet_ext.inference.encoding import batches
 from espnet_ext.inference.long_clips import cut_at_pauses
@@ -20,6 +21,7 @@ from espnet_ext.nets.sequences import stack, unstack
 
 _BATCH_DURATION = {"cpu": 30.0, "cuda": 400.0}
 _LONGEST_S = 60
+_HALF_MAX = torch.finfo(torch.half).max
 
 
 def write_features(
@@ -36,7 +38,7 @@ def write_features(
 
     def save(key: str, features: Tensor) -> Path:
         paths[key].parent.mkdir(parents=True, exist_ok=True)
-        np.save(paths[key], features.half().cpu().numpy())
+        np.save(paths[key], features.clamp(-_HALF_MAX, _HALF_MAX).half().cpu().numpy())
         return paths[key]
 
     return _each(frontend, clips, save, np.inf, amp, device, jobs)
@@ -49,6 +51,8 @@ class Labeller:
         architecture = hub.read_architecture(
             checkpoint, {"mask_time_prob": 0, "mask_feature_prob": 0}
         )
+        if architecture["model_type"] == "whisper":
+            raise UserError(f"'{checkpoint}' has no CTC layer. Name a wav2vec 2.0 recogniser.")
         network, missing = hub.build("ModelForCTC", checkpoint, architecture)
         hub.require_weights(checkpoint, missing, "Name a recogniser that was fine-tuned with CTC.")
         with hub.fetching(checkpoint):

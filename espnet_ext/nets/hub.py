@@ -6,10 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from espnet_ext.config.reading import unknown_key
 from espnet_ext.errors import UserError
 
 KINDS = ("wav2vec2", "hubert", "wavlm", "whisper")
 RATE = 16000
+_OWN_KEYS = {"model_type", "do_normalize"}
+_DOWNLOAD = "Check its name, or fetch it elsewhere (hf download NAME --local-dir DIR) and name DIR."
 
 
 def library() -> Any:
@@ -25,17 +28,14 @@ def library() -> Any:
 
 
 @contextmanager
-def fetching(checkpoint: str) -> Iterator[None]:
+def fetching(checkpoint: str, remedy: str = _DOWNLOAD) -> Iterator[None]:
     try:
         yield
     except (UserError, MemoryError):
         raise
     except Exception as error:  # the hub's client and the file readers raise many kinds
         cause = " ".join(str(error).split())[:300]
-        raise UserError(
-            f"Cannot load the checkpoint '{checkpoint}'. Check its name, or download it "
-            f"elsewhere (hf download NAME --local-dir DIR) and name that folder. {cause}"
-        ) from None
+        raise UserError(f"Cannot load the checkpoint '{checkpoint}'. {remedy} ({cause})") from None
 
 
 def read_architecture(checkpoint: str | None, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -46,8 +46,11 @@ def read_architecture(checkpoint: str | None, changes: Mapping[str, Any]) -> dic
             given = json.loads(
                 transformers.AutoConfig.from_pretrained(checkpoint).to_json_string(False)
             )
-            reader = transformers.AutoFeatureExtractor.from_pretrained(checkpoint)
-        given["do_normalize"] = getattr(reader, "do_normalize", False)
+        if "do_normalize" not in changes:
+            remedy = "If it has no preprocessor_config.json, set do_normalize in its architecture."
+            with fetching(checkpoint, remedy):
+                reader = transformers.AutoFeatureExtractor.from_pretrained(checkpoint)
+            given["do_normalize"] = getattr(reader, "do_normalize", False)
     architecture = given | dict(changes)
     if architecture.get("model_type") not in KINDS:
         raise ValueError(
@@ -55,6 +58,14 @@ def read_architecture(checkpoint: str | None, changes: Mapping[str, Any]) -> dic
             f"{', '.join(KINDS)}"
         )
     return architecture
+
+
+def check_changes(checkpoint: str | None, changes: Mapping[str, Any]) -> None:
+    """`transformers` accepts any key, and ignores a misspelt one."""
+    whole = read_architecture(checkpoint, {k: changes[k] for k in changes.keys() & _OWN_KEYS})
+    known = whole | library().AutoConfig.for_model(whole["model_type"]).to_dict()
+    for key in sorted(changes.keys() - known.keys()):
+        raise ValueError(f"architecture: {unknown_key(key, known)}")
 
 
 def build(
@@ -68,7 +79,7 @@ def build(
     )
     if checkpoint is None:
         return auto.from_config(config, dtype="float32"), set()
-    with fetching(checkpoint):
+    with fetching(checkpoint, "Its weights must be whole, and fit the architecture."):
         network, report = auto.from_pretrained(
             checkpoint, config=config, dtype="float32", output_loading_info=True
         )

@@ -12,6 +12,7 @@ from espnet_ext.config.conventions import STAMP
 from espnet_ext.files import write_text
 
 FORMAT = 1
+_CHANGES_SHOWN = 8
 
 
 @dataclass(eq=False)
@@ -96,6 +97,7 @@ class Step:
                 for key in sorted(before.keys() | now.keys())
                 if before.get(key, "unset") != now.get(key, "unset")
             ]
+        changes[_CHANGES_SHOWN:] = ["and more"] * (len(changes) > _CHANGES_SHOWN)
         return changes or [f"its files moved from {stamp['location']}"] * (not self.is_done())
 
     def predecessor(self) -> Path | None:

@@ -111,6 +111,8 @@ class Experiment:
 
     def checkpoint(self, named: str) -> tuple[str, str]:
         """A pretrained model's hub name or folder, and the same as it enters a key."""
+        if not (self.folder / named).is_dir() and Path(named).is_dir():  # as `transformers` would
+            named = str(Path(named).resolve())
         if (self.folder / named).is_dir():
             folder = self.input_file(named)
             files = sorted(p for p in folder.iterdir() if p.is_file() and p.name[0] != ".")

@@ -63,11 +63,28 @@ def config(exp: Experiment, name: str) -> tuple[dict[str, Any], str]:
     if str(hertz(frontend.get("fs", exp.recipe.fs))) != str(exp.recipe.fs):
         raise UserError(f"{place}: frontend_conf's fs is not the recipe's. Set fs in recipe.yaml.")
     if settings.get("frontend") == PRETRAINED:
+        _check_origin(exp, name, frontend.get("checkpoint"), place)
         checkpoint = None if donor(exp, name) else frontend.get("checkpoint")
         frontend = frontend | {"checkpoint": checkpoint and exp.checkpoint(str(checkpoint))[0]}
     elif model.pretrained:
         raise UserError(f"{place}: to take '{model.pretrained}', it needs 'frontend: pretrained'.")
     return settings | {"frontend_conf": frontend | {"fs": exp.recipe.fs}}, place
+
+
+def _check_origin(exp: Experiment, name: str, checkpoint: str | None, place: str) -> None:
+    model = exp.recipe.models[name]
+    if model.task != "pretrain" and not (checkpoint or donor(exp, name)):
+        raise UserError(
+            f"{place}: its frozen convolutions would stay random. Give frontend_conf a checkpoint, "
+            f"or give '{name}' a pretrained model in recipe.yaml."
+        )
+    if model.init and not model.pretrained and exp.recipe.models[model.init].task != "pretrain":
+        theirs = (_given(exp, model.init)[0].get("frontend_conf") or {}).get("checkpoint")
+        if checkpoint and theirs and checkpoint != theirs:
+            raise UserError(
+                f"{place}: '{name}' names the checkpoint {checkpoint}, but starts from "
+                f"'{model.init}', which has {theirs}. Make the configs agree."
+            )
 
 
 def donor(exp: Experiment, name: str) -> str | None:
@@ -90,6 +107,10 @@ def keyed_frontend(exp: Experiment, name: str) -> dict[str, Any]:
 def buildable(exp: Experiment, name: str) -> dict[str, Any]:
     """The config, with the architecture that a donor decides. This loads torch."""
     settings, place = config(exp, name)
+    if settings.get("frontend") == PRETRAINED and not donor(exp, name):
+        from espnet_ext.tasks.training import check_architecture
+
+        check_architecture(settings["frontend_conf"], place)
     if (parent := donor(exp, name)) is None:
         return settings
     if config(exp, parent)[0].get("frontend") != PRETRAINED:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from espnet_ext.config.grids import spread
-from espnet_ext.config.links import needs
+from espnet_ext.config.links import ancestry
 from espnet_ext.config.recipe import Recipe, Table
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline import runner
@@ -40,13 +40,9 @@ def plan(exp: Experiment) -> tuple[list[Step], list[Step]]:
 
 def _used_by(recipe: Recipe, systems: Iterable[str]) -> set[str]:
     """The models and LMs that are left to these systems' tables to ask for."""
-    used = {lm for name in systems for lm in recipe.systems[name].lms}
-    waiting = [recipe.systems[name].model for name in systems]
-    while waiting:
-        used.add(model := waiting.pop())
-        used.update(spread(recipe, model))
-        waiting += needs(recipe, model)
-    return used
+    models = ancestry(recipe, (recipe.systems[name].model for name in systems))
+    lms = {lm for name in systems for lm in recipe.systems[name].lms}
+    return {*lms, *models, *(each for model in models for each in spread(recipe, model))}
 
 
 def run(exp: Experiment) -> Iterator[str]:

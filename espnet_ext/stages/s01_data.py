@@ -88,7 +88,8 @@ def sentences(exp: Experiment, name: str, side: Side) -> dict[str, str]:
         lang, case = text_settings(exp, side).values()
         raise UserError(
             f"The set '{name}' of {exp.corpus_root} has no text.{case}.{lang}, nor a file to make "
-            f"it from. Add the file, or correct {side}_lang and {side}_case."
+            f"it from. Training or tuning needs it. Add the file, or correct {side}_lang and "
+            f"{side}_case." + " Or set approximate_transcripts." * (side == "src")
         )
     return references(exp, name, side)[0]
 

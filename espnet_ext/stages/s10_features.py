@@ -6,6 +6,7 @@ from pathlib import Path
 from espnet_ext.config.conventions import PRETRAINED
 from espnet_ext.data.datadir import read_clips
 from espnet_ext.data.tables import read_sentences, write_table
+from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages import inheritance, models, s03_audio, s11_train
 from espnet_ext.stages.experiment import Experiment
@@ -23,7 +24,12 @@ def are_cached(exp: Experiment, name: str) -> bool:
 
 @cache
 def step(exp: Experiment, name: str, data: str) -> Step:
-    config, recipe = models.config(exp, name)[0], exp.recipe
+    (config, place), recipe = models.config(exp, name), exp.recipe
+    if config.get("init_param"):
+        raise UserError(
+            f"{place}: cached features would not follow init_param. Use init or pretrained in "
+            "recipe.yaml, or set cache: false in frontend_conf."
+        )
     audio = s03_audio.step(exp, data, training=data == recipe.train_set)
     donor, amp = models.donor(exp, name), bool(config.get("use_amp"))
 

@@ -33,7 +33,7 @@ def step(exp: Experiment, name: str) -> Step:
     model, recipe = exp.recipe.models[name], exp.recipe
     sets = {"train": recipe.train_set, "valid": recipe.valid_set}
     heard = s10_stats.parts(exp) if model.task == "st" else {}
-    read = {part: sources.source(exp, model.source, data) for part, data in sets.items()}
+    read = {part: sources.source(exp, model.source, data, True) for part, data in sets.items()}
     tokens = [s05_tokens.step(exp, side) for side in models.text_inputs(exp, name).values()][::-1]
     inputs = [*tokens, *heard.values(), *(s01_data.step(exp, data) for data in sets.values())]
     inputs += [needed for source in read.values() for needed in source.steps]
@@ -57,7 +57,7 @@ def step(exp: Experiment, name: str) -> Step:
             ids = _heard(exp, data, heard[part]) if heard else _usable(exp, data, out / part)
             texts = {"src": read[part].read(), "tgt": transcripts.sentences(exp, data, "tgt")}
             if part == "train" and translations:
-                texts["tgt"] = read_sentences(translations.folder / TEXT_FILES["tgt"])
+                texts["tgt"] = _taught(translations, set(ids.values()))
             _write(exp, name, out / part, ids, texts)
             if part == "train" and reader:
                 encode = s05_tokens.tokenizer(reader, "src").encode
@@ -65,10 +65,8 @@ def step(exp: Experiment, name: str) -> Step:
                 numbers = {key: " ".join(map(str, encode(gold[own]))) for key, own in ids.items()}
                 write_table(out / part / TEACHER_TEXT, numbers)
         if model.source != GOLD:
-            rates = (
-                f"{sources.error_rate(exp, model.source, d):.1f} on {d}" for d in sets.values()
-            )
-            log.info("%s reads '%s', whose WER is %s.", name, model.source, " and ".join(rates))
+            rates = sources.error_rates(exp, model.source, dict.fromkeys(sets.values(), True))
+            log.info("%s reads '%s', whose WER is %s.", name, model.source, rates)
 
     def check() -> None:
         for part, data in sets.items():
@@ -79,6 +77,17 @@ def step(exp: Experiment, name: str) -> Step:
     stage = max(10, *(min(needed.stage, 11) for needed in inputs))
     root = exp.options.dumpdir
     return Step(f"texts_{exp.named(name)}", stage, root, run, settings, inputs, check=check)
+
+
+def _taught(translations: Step, used: set[str]) -> dict[str, str]:
+    taught = read_sentences(translations.folder / TEXT_FILES["tgt"])
+    silent = sum(not taught[key] for key in used)
+    remark = f"{silent} of the teacher's {len(used)} translations in {translations.link} are empty"
+    if 2 * silent > len(used):
+        raise UserError(f"{remark}. Train it longer, or give its system a penalty above 0.")
+    if silent:
+        log.warning("%s, which the student will learn too.", remark)
+    return taught
 
 
 def _heard(exp: Experiment, data: str, filtered: Step) -> dict[str, str]:

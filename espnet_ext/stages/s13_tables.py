@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from espnet_ext.config import recipe as schema
+from espnet_ext.config.conventions import Side
 from espnet_ext.files import write_text
 from espnet_ext.pipeline.step import Step
 from espnet_ext.report.tables import Column, Row, Table, write_table
@@ -60,8 +61,8 @@ def step(exp: Experiment, name: str, table: schema.Table) -> Step:
     settings["headings"] = [group.heading for group in groups]  # whose order is the columns'
     inputs = [needed for score in scores for needed in (score, *score.inputs)]
     for source, data in learnt:
-        for each in (data, *(group.data for group in groups)):
-            inputs += sources.source(exp, source, each).steps
+        for each, training in _input_sets(data, groups).items():
+            inputs += sources.source(exp, source, each, training).steps
     return Step(name, 13, exp.options.expdir / "tables", run, settings, inputs)
 
 
@@ -119,7 +120,10 @@ def _notes(
                 yield f"No {', '.join(metrics)} for {data}, which has no text.{case}.{lang}."
     for label, sets in table.published.items():
         if not sets.keys() & {group.published_as for group in groups}:
-            yield f"The figures of '{label}' are for other test sets: {', '.join(sets)}."
+            yield (
+                f"The figures of '{label}' are for other test sets: {', '.join(sets)}. "
+                f"This table has {', '.join(group.published_as for group in groups)}."
+            )
     if table.baseline:
         label = variants(exp, table.baseline)[0].label
         yield f"* Differs from '{label}' at p < 0.05, by paired bootstrap."
@@ -151,12 +155,12 @@ def _input_notes(
 ) -> Iterator[str]:
     """A student that has met far fewer errors than it is tested on has learnt little of them."""
     for source, train_set in learnt:
-        rates = {
-            data: sources.error_rate(exp, source, data)
-            for data in (train_set, *(group.data for group in groups))
-        }
-        figures = [f"{rate:.1f} on {data}" for data, rate in rates.items() if rate is not None]
-        yield f"WER of '{source}', which students read: {', '.join(figures)}."
+        rates = sources.error_rates(exp, source, _input_sets(train_set, groups))
+        yield f"WER of '{source}', which students read: {rates}."
+
+
+def _input_sets(train_set: str, groups: list[_Group]) -> dict[str, bool]:
+    return {train_set: True} | {group.data: False for group in groups if group.data != train_set}
 
 
 def _plot(path: Path, sweep: dict[Variant, Row], columns: list[Column]) -> None:
@@ -177,10 +181,11 @@ def _plot(path: Path, sweep: dict[Variant, Row], columns: list[Column]) -> None:
 
 def _examples(variant: Variant, data: str) -> Iterator[str]:
     """A few evenly spaced outputs, so that they are not chosen for their quality."""
+    side: Side = "src" if variant.task == "asr" else "tgt"
     texts = {
         "transcript": hypotheses(variant, data, "src"),
         "translation": hypotheses(variant, data, "tgt"),
-        "reference": next(iter(s01_data.ordered_references(variant.exp, data, "tgt")), []),
+        "reference": next(iter(s01_data.ordered_references(variant.exp, data, side)), []),
     }
     keys = s01_data.data(variant.exp, data).ids
     yield f"From '{variant.label}' on {data}:"

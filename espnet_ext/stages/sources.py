@@ -1,11 +1,12 @@
 """What an MT model reads for a set: transcripts, the corpus's ASR output, or a system's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from espnet_ext.config.conventions import ASR_TEXT, TEXT_FILES
+from espnet_ext.config.links import ancestry
 from espnet_ext.config.recipe import GOLD
 from espnet_ext.data.normalize import marks_in, normalize
 from espnet_ext.data.tables import read_sentences
@@ -29,16 +30,21 @@ class Source:
 
 
 @cache
-def source(exp: Experiment, name: str, data: str) -> Source:
+def source(exp: Experiment, name: str, data: str, training: bool = False) -> Source:
     settings = s01_data.text_settings(exp, "src")
     if exp.recipe.transcriber(name):
-        steps = _transcription_steps(exp, name, data)
+        steps = _transcription_steps(exp, name, data, training)
 
         def decoded() -> dict[str, str]:
             parts = (read_sentences(step.folder / TEXT_FILES["src"]) for step in steps)
             return {key: text for part in parts for key, text in part.items()}
 
-        return Source(steps, settings | {"kind": "decoded"}, cache(decoded), lambda: None)
+        return Source(
+            steps,
+            settings | {"kind": "decoded"},
+            cache(decoded),
+            lambda: _check_folds(exp, name, data),
+        )
 
     def given() -> dict[str, str]:
         return transcripts.sentences(exp, data, "src") if name == GOLD else _shipped(exp, data)
@@ -47,26 +53,50 @@ def source(exp: Experiment, name: str, data: str) -> Source:
     return Source([step], settings | {"kind": name}, given, given)
 
 
-def error_rate(exp: Experiment, name: str, data: str) -> float | None:
-    """A source's WER, if the set has transcripts to measure it against."""
+def error_rates(exp: Experiment, name: str, sets: Mapping[str, bool]) -> str:
+    """A source's WER on each set that has it and has transcripts. `sets`: name -> for training."""
     from espnet_ext.metrics.scores import score
 
-    if not (references := s01_data.ordered_references(exp, data, "src")):
-        return None
-    hypotheses = [text for _, text in sorted(source(exp, name, data).read().items())]
-    return score(hypotheses, references, ["wer"]).values["wer"]
+    figures = []
+    for data, training in sets.items():
+        references = s01_data.ordered_references(exp, data, "src")
+        if references and (
+            exp.recipe.transcriber(name) or ASR_TEXT in s01_data.data(exp, data).texts
+        ):
+            heard = [text for _, text in sorted(source(exp, name, data, training).read().items())]
+            figures.append(f"{score(heard, references, ['wer']).values['wer']:.1f} on {data}")
+    return ", ".join(figures) or "unknown, without transcripts"
 
 
-def _transcription_steps(exp: Experiment, name: str, data: str) -> list[Step]:
+def _check_folds(exp: Experiment, name: str, data: str) -> None:
+    """Folds are cut from one set. Its speech must not reach the recogniser through another."""
+    system = exp.recipe.systems[name]
+    if not system.folds or data != exp.recipe.train_set:
+        return
+
+    def heard(name: str) -> set[tuple[object, float]]:
+        return {(c.recording.source, c.start) for c in s01_data.data(exp, name).clips.values()}
+
+    for model in ancestry(exp.recipe, [system.model]):
+        other = exp.whole.of(model).recipe.train_set
+        is_taught = exp.recipe.models[model].task in ("st", "asr")
+        if is_taught and other != data and heard(other) & heard(data):
+            raise UserError(
+                f"'{name}' has folds, but '{model}' trains on '{other}', which shares speech with "
+                f"'{data}'. Take that speech out of '{other}', or give both the same train_set."
+            )
+
+
+def _transcription_steps(exp: Experiment, name: str, data: str, training: bool) -> list[Step]:
     """Each fold has a model and LMs of its own, and the weights that were tuned for the whole."""
-    (variant,) = systems.variants(exp.whole, name)
+    (variant,) = systems.variants(exp.whole, name, training)
     count = variant.system.folds
     if not count or data != variant.exp.recipe.train_set:
         return [s12_decode.transcription_step(variant, data, variant)]
     folds = [Fold(data, number, count) for number in range(1, count + 1)]
     return [
         s12_decode.transcription_step(
-            systems.variants(variant.exp.without(fold), name)[0], fold.held_out, variant
+            systems.variants(variant.exp.without(fold), name, training)[0], fold.held_out, variant
         )
         for fold in folds
     ]
@@ -86,6 +116,7 @@ def _shipped(exp: Experiment, data: str) -> dict[str, str]:
         if differing:
             raise UserError(
                 f"{place}: of its transcripts and its ASR output, only one has "
-                f"{' and '.join(sorted(differing))}. Set src_case to lc.rm, which makes them alike."
+                f"{' and '.join(sorted(differing))}. Set src_case to lc.rm, "
+                "and see that any text.lc.rm file is in that case."
             )
     return texts

@@ -18,6 +18,7 @@ from espnet_ext.config.decoding import (
 from espnet_ext.config.grids import points, spread, suffix
 from espnet_ext.config.reading import parse_args, place_of, validate
 from espnet_ext.config.recipe import GOLD, Grid, System
+from espnet_ext.config.run import Options
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages import s05_tokens, s07_lm, s09_ngram
@@ -54,19 +55,23 @@ class Variant:
 
 
 @cache
-def variants(exp: Experiment, name: str) -> list[Variant]:
+def variants(exp: Experiment, name: str, training: bool = False) -> list[Variant]:
+    """What decodes for `training` ignores the command line's decoding options, so that trying
+    another beam retrains no student."""
     system = exp.recipe.systems[name]
     return [
         variant
         for model, point in spread(exp.recipe, system.model).items()
-        for variant in _variants(exp, name, system.model_copy(update={"model": model}), point)
+        for variant in _variants(
+            exp, name, system.model_copy(update={"model": model}), point, training
+        )
     ]
 
 
 @cache
 def teacher(exp: Experiment, name: str) -> Variant:
     """It reads the true transcripts, whatever its system reads in a table."""
-    (variant,) = _variants(exp, name, exp.recipe.teaching(name), {})
+    (variant,) = _variants(exp, name, exp.recipe.teaching(name), {}, training=True)
     return reading(variant, GOLD)
 
 
@@ -79,13 +84,14 @@ def reading(variant: Variant, source: str | None) -> Variant:
 
 
 def _variants(
-    exp: Experiment, name: str, system: System, trained_at: dict[str, Any]
+    exp: Experiment, name: str, system: System, trained_at: dict[str, Any], training: bool
 ) -> list[Variant]:
     """A system's own settings win over `--inference_args`, so that its label stays true."""
     place = f"{place_of(exp.folder / 'recipe.yaml', ['systems', name])}: system '{name}'"
     exp, model = exp.of(system.model), exp.recipe.models[system.model]
     named: Any = for_recogniser if model.task == "asr" else dict
-    shared = _shared_settings(exp, model.task)
+    shared = _shared_settings(exp, model.task, training)
+    aside = "" if shared == _shared_settings(exp, model.task, False) else ".for_training"
     source = (system.source or model.source) if model.task == "mt" else None
     tune = named(system.tune)
     lms, lm_values = _language_models(exp, system, place)
@@ -121,7 +127,7 @@ def _variants(
             Variant(
                 exp,
                 name,
-                name + suffix(at),
+                name + suffix(at) + aside,
                 label,
                 system,
                 at,
@@ -137,10 +143,11 @@ def _variants(
 
 
 @cache
-def _shared_settings(exp: Experiment, task: str) -> dict[str, Any]:
-    config = exp.recipe.inference_config
+def _shared_settings(exp: Experiment, task: str, training: bool) -> dict[str, Any]:
+    options = Options.model_validate({}) if training else exp.options
+    config = options.inference_config or exp.recipe.inference_config
     written = {} if config is None else read_decoding_config((exp.folder / config).resolve())
-    given = parse_args(exp.options.inference_args)
+    given = parse_args(options.inference_args)
     validate(Decoding, given, "--inference_args")
     if task == "asr":
         return for_recogniser(written, shared=True) | for_recogniser(given, shared=True)

@@ -54,7 +54,7 @@ def _labelling_step(exp: Experiment, name: str) -> Step:
 
     given, audio = exp.recipe.approximate_transcripts, s03_audio.step(exp, name)
     assert given is not None
-    source = sources.source(exp, given, name) if exp.recipe.transcriber(given) else None
+    source = sources.source(exp, given, name, True) if exp.recipe.transcriber(given) else None
     checkpoint, identity = (given, None) if source else exp.checkpoint(given)
 
     def run(out: Path) -> None:

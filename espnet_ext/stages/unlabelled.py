@@ -75,9 +75,12 @@ def step(exp: Experiment) -> Step:
 
 def _audio_in(folder: Path) -> list[Path]:
     found = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
+        {
+            (parent / name).resolve()
+            for parent, _, names in folder.walk(follow_symlinks=True)
+            for name in names
+            if name.lower().endswith(_SUFFIXES) and not name.startswith(".")
+        }
     )
     if not found:
         raise UserError(

@@ -32,6 +32,8 @@ def resolve(conf: dict[str, Any]) -> dict[str, Any]:
     for key in conf:
         if key not in _KEYS:
             raise ValueError(f"frontend_conf: {unknown_key(key, _KEYS)}")
+    if not isinstance(conf.get("cache", True), bool):
+        raise ValueError("frontend_conf: cache must be true or false")
     if conf.get("fs", hub.RATE) != hub.RATE:
         raise ValueError(f"a pretrained network needs fs {hub.RATE}")
     conf["architecture"] = hub.read_architecture(
@@ -62,6 +64,8 @@ def build_around(args: argparse.Namespace, build: Callable[[argparse.Namespace],
 
     rest = copy.copy(args)
     rest.input_size = frontend.output_size()
+    if args.preencoder == "linear":  # its width depends on the checkpoint
+        rest.preencoder_conf = {"input_size": rest.input_size} | args.preencoder_conf
     if is_encoder:
         encoder = PretrainedEncoder(layers, **args.encoder_conf)
         size = {"output_size": encoder.output_size(), "attention_heads": 1}

@@ -1,9 +1,11 @@
 """ESPnet's trainer, with checkpoints that survive a kill, a progress bar and bfloat16 on CPUs."""
 
 import logging
+import math
 import os
 import shutil
 import zipfile
+from operator import length_hint
 from pathlib import Path
 from typing import Any
 
@@ -50,13 +52,14 @@ class SafeTrainer(Trainer):
     def train_one_epoch(
         cls, *, model: nn.Module, iterator: Any, reporter: Any, options: Any, **parts: Any
     ) -> bool:
-        batches = progress(iterator, f"epoch {reporter.get_epoch()}/{options.max_epoch}")
         bare = _bare(model)
-        batches = thawing(batches, bare, bare.freeze_steps, reporter.get_total_count())
-        if options.use_amp and options.ngpu == 0:
-            parts["scaler"], model = None, _CpuAutocast(model)
+        batches = thawing(iterator, bare, bare.freeze_steps, reporter.get_total_count())
         if cls.teacher is not None:
             batches = ((keys, cls.teacher.teach(batch)) for keys, batch in batches)
+        title = f"epoch {reporter.get_epoch()}/{options.max_epoch}"
+        batches = progress(batches, title, total=length_hint(iterator))
+        if options.use_amp and options.ngpu == 0:
+            parts["scaler"], model = None, _CpuAutocast(model)
         if super().train_one_epoch(
             model=model, iterator=batches, reporter=reporter, options=options, **parts
         ):
@@ -75,7 +78,11 @@ class SafeTrainer(Trainer):
             reporter=reporter, options=options, distributed_option=distributed_option, **parts
         )
         figures = {name: aggregate(v) for name, v in reporter.stats.items() if name in _SHOWN}
-        shown = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
+        shown = ", ".join(
+            f"{name} {value:.3f}"
+            for name, value in figures.items()
+            if name != "acc" or not math.isnan(value)
+        )
         log.info("epoch %d/%d: validation %s", reporter.get_epoch(), options.max_epoch, shown)
         if isinstance(model := _bare(parts["model"]), PretrainingModel):
             model.check_validation(figures)

@@ -17,6 +17,7 @@ from espnet_ext.config.conventions import PRETRAINED
 from espnet_ext.config.reading import unknown_key
 from espnet_ext.errors import UserError
 from espnet_ext.models.distillation import Teacher
+from espnet_ext.nets import hub
 from espnet_ext.nets.allocator import keep_freed_memory
 from espnet_ext.tasks import schedules
 from espnet_ext.tasks.classes import TASKS, require_searchable
@@ -83,6 +84,12 @@ def trial_model(task: str, config: Mapping[str, Any], place: str) -> tuple[Any, 
         model = TASKS[task].build_model(args)
         require_searchable(model)
     return model, args
+
+
+def check_architecture(frontend_conf: Mapping[str, Any], place: str) -> None:
+    if changes := frontend_conf.get("architecture"):
+        with _blaming(place):
+            hub.check_changes(frontend_conf.get("checkpoint"), changes)
 
 
 def check(task: str, config: Mapping[str, Any], place: str) -> None:

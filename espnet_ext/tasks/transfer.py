@@ -30,8 +30,6 @@ def shared_parts(parent_task: str, parent: Any, task: str, model: Any) -> dict[s
 
     Raises ValueError where their parameters differ in name or shape.
     """
-    if (parent_task == "mt") != (task == "mt"):
-        raise ValueError("only one of them is an MT model")
     names = {name: name for name, _ in parent.named_children()}
     if (parent_task, task) == ("asr", "st"):
         names["decoder"] = "extra_asr_decoder"

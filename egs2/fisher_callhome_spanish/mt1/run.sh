@@ -8,6 +8,10 @@ set -euo pipefail
 
 stage 1   # Download the corpus unless a copy is named; align transcripts, ASR output and references
 stage 5   # One subword model for both languages
+stage 6   # Text for any neural LM that you add to recipe.yaml
+stage 7   # Its training
+stage 8   # Its perplexity
+stage 9   # Any n-gram LMs
 stage 10  # Training pairs and their lengths
 stage 11  # Train the teacher, translate the training set with it, and train the students
 stage 12  # Tune on the validation set, then translate the test set from both inputs
