@@ -64,6 +64,8 @@ def read(location: Location, name: str) -> DataDir:
     texts = {}
     for ours, path in found.aligned.items():
         lines = read_lines(path)
+        if not any(lines[len(segments) :]):  # blank lines after the last
+            del lines[len(segments) :]
         if len(lines) != len(segments):
             raise UserError(
                 f"{path} has {len(lines)} lines, and {found.mapping} has {len(segments)}. Restore "
@@ -121,6 +123,8 @@ def _part(location: Location, part: str, name: str) -> Path:
 def _read_mapping(path: Path) -> dict[str, _Segment]:
     segments = {}
     for number, line in enumerate(read_lines(path), 1):
+        if not line:
+            continue
         try:
             call, rows = line.split()
             segment = _Segment(call, [int(row) for row in rows.split("_")], f"{path}:{number}")
@@ -128,7 +132,9 @@ def _read_mapping(path: Path) -> dict[str, _Segment]:
             raise UserError(
                 f"{path}:{number}: expected 'call rows', as in 'sp_0085 5_7'. Restore the file."
             ) from None
-        segments[f"{call}-{number:06d}"] = segment
+        segments[f"{call}-{len(segments) + 1:06d}"] = segment
+    if not segments:
+        raise UserError(f"{path} is empty. Restore the publisher's file.")
     return segments
 
 

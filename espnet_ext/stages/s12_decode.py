@@ -42,6 +42,8 @@ def step(variant: Variant, data: str) -> Step:
 @cache
 def transcription_step(variant: Variant, data: str, tuned_as: Variant) -> Step:
     """The first half of a cascade."""
+    if variant.task == "asr" and tuned_as is variant:  # which has no second half to leave out
+        return step(variant, data)
     tuning = [tuning_step(tuned_as)] if tuned_as.tune else []
 
     def run(out: Path) -> None:

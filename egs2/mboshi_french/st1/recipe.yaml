@@ -47,7 +47,7 @@ models:
   w2v_st:
     setup: untranscribed_once
     config: conf/train_w2v_st.yaml
-    grid: {frontend_conf.num_layers: [1, 2, 3]}
+    grid: {frontend_conf.num_layers: [1, 3]}
   joint: {setup: approximate, config: conf/train_joint.yaml}
   features: {setup: untranscribed_once, config: conf/train_features.yaml}
   filterbanks: {setup: untranscribed_once, config: conf/train_filterbanks.yaml}
