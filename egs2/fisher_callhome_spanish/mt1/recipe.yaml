@@ -50,22 +50,22 @@ systems:
   clean: {model: clean, label: MT_clean, tune: &bonus {penalty: [0, 0.4, 0.8]}}
   asr: {model: asr, label: MT_asr, tune: *bonus}
   ft: {model: ft, label: MT_asr + FT, tune: *bonus}
-  kd: {model: kd, label: MT_asr + KD, tune: *bonus}
-  ft_kd: {model: ft_kd, label: MT_asr + FT + KD, tune: *bonus}
+  kd: {model: kd, label: MT_asr + KD, tune: &less {penalty: [-0.8, -0.4, 0]}}  # they run long
+  ft_kd: {model: ft_kd, label: MT_asr + FT + KD, tune: *less}
   kd_then_ft: {model: kd_then_ft, label: MT_asr + KD → FT, tune: *bonus}
-  ft_then_kd: {model: ft_then_kd, label: MT_asr + FT → KD, tune: *bonus}
+  ft_then_kd: {model: ft_then_kd, label: MT_asr + FT → KD, tune: *less}
 
   bilstm: {model: bilstm, label: BiLSTM, tune: *bonus}
   convs2s: {model: convs2s, label: ConvS2S, tune: *bonus}
   ft_word_kd: {model: ft_word_kd, label: MT_asr + FT + word-level KD, tune: *bonus}
 
-  paper_clean: {model: paper_clean, label: MT_clean, tune: *bonus}
-  paper_asr: {model: paper_asr, label: MT_asr, tune: *bonus}
-  paper_ft: {model: paper_ft, label: MT_asr + FT, tune: *bonus}
-  paper_kd: {model: paper_kd, label: MT_asr + KD, tune: *bonus}
-  paper_ft_kd: {model: paper_ft_kd, label: MT_asr + FT + KD, tune: *bonus}
-  paper_kd_then_ft: {model: paper_kd_then_ft, label: MT_asr + KD → FT, tune: *bonus}
-  paper_ft_then_kd: {model: paper_ft_then_kd, label: MT_asr + FT → KD, tune: *bonus}
+  paper_clean: {model: paper_clean, label: MT_clean, tune: &wide {penalty: [-0.4, 0, 0.4, 0.8]}}
+  paper_asr: {model: paper_asr, label: MT_asr, tune: *wide}
+  paper_ft: {model: paper_ft, label: MT_asr + FT, tune: *wide}
+  paper_kd: {model: paper_kd, label: MT_asr + KD, tune: *wide}
+  paper_ft_kd: {model: paper_ft_kd, label: MT_asr + FT + KD, tune: *wide}
+  paper_kd_then_ft: {model: paper_kd_then_ft, label: MT_asr + KD → FT, tune: *wide}
+  paper_ft_then_kd: {model: paper_ft_then_kd, label: MT_asr + FT → KD, tune: *wide}
 
 tables:
   free:

@@ -16,7 +16,7 @@ stage 7   # Train the neural LM
 stage 8   # Its perplexity
 stage 9   # N-gram LMs
 stage 10  # Lengths and feature statistics
-stage 11  # Train the multi-decoder
+stage 11  # Train the multi-decoder, an MT model and its student
 stage 12  # Tune on the validation set, then decode the test set
 stage 13  # Scores, significance, tables and plots
 

@@ -9,13 +9,13 @@ model_conf: {lsm_weight: 0.1}
 
 batch_type: length
 batch_bins: 1000000
-max_epoch: 12
+max_epoch: 10
 keep_nbest_models: 3
 best_model_criterion: [[valid, acc, max]]
 optim: adamw
 optim_conf: {lr: 0.002, betas: [0.9, 0.98], weight_decay: 0.1}
 scheduler: tristagelr
 scheduler_conf:
-  {max_steps: 2700, warmup_ratio: 0.08, hold_ratio: 0.52, decay_ratio: 0.4, final_lr_scale: 0.05}
+  {max_steps: 2250, warmup_ratio: 0.08, hold_ratio: 0.52, decay_ratio: 0.4, final_lr_scale: 0.05}
 use_amp: true
 num_workers: 0
