@@ -203,6 +203,24 @@ def test_keys_of_stored_experiments_stay_what_they_were(tmp_path):
     assert keys == {"lm": "e4ed3b3193", "gram": "16a7f5c64e", "md": "2044e1211a"}
 
 
+def test_keys_of_stored_students_and_pretrained_models_stay_what_they_were(tmp_path):
+    """A student's key takes in its teacher's decoding settings, so a new one must stay out."""
+    (tmp_path / "mt.yaml").write_text("encoder: bilstm\n")
+    (tmp_path / "w2v.yaml").write_text("frontend: pretrained\nfrontend_conf: {checkpoint: a/b}\n")
+    models = {
+        "mt": {"source": "gold"},
+        "kd": {"source": "gold", "init": "mt", "teacher": "mt"},
+        "own": {"task": "pretrain", "config": "w2v.yaml"},
+        "md": {"config": "w2v.yaml", "pretrained": "own"},
+    }
+    corpus = {"corpus": str(Path(__file__).parent.parent / "egs2/mini/st1/corpus")}
+    more = {"src_lang": "es", "mt_config": "mt.yaml", "models": models}
+    tones.write_yaml(tmp_path / "recipe.yaml", tones.RECIPE | corpus | more)
+    steps, _ = plan(Experiment(tmp_path, *load_run(tmp_path, [])))
+    keys = {step.name: step.key for step in steps if step.name in models}
+    assert keys == {"mt": "da5b806476", "kd": "d152f765fe", "own": "3be338bf78", "md": "910049d6b3"}
+
+
 def test_a_renamed_model_and_unused_decoding_keys_rerun_nothing(copy, to_run):
     assert to_run(copy, "--inference_args", "--lm_weight 2") == set()
     assert to_run(copy, "--inference_args", "--asr_lm_weight 2") == FUSED

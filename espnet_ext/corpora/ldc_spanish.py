@@ -36,7 +36,10 @@ def read_turns(path: Path) -> list[Turn]:
     """Every row below the header, in file order: the mappings count them."""
     turns = []
     for number, line in enumerate(read_lines(path), 1):
-        if not line or line.startswith(("file;unicode", ";;")):
+        if line.startswith(("file;unicode", ";;")):
+            continue
+        if not line:  # a row too, to the script that made the mappings
+            turns.append(Turn("A", 0.0, 0.0, ""))
             continue
         cells = line.split("\t")
         try:

@@ -43,8 +43,10 @@ def step(exp: Experiment, name: str, data: str) -> Step:
             if int(counts[key]) / recipe.fs <= recipe.max_wav_duration
         }
         frontend = inheritance.with_donors_network(exp, name).frontend
-        running = {"amp": amp, "device": exp.device, "jobs": exp.options.nj}
-        write_table(out / INDEX, write_features(frontend, clips, out / "features", **running))  # type: ignore[arg-type]
+        paths = write_features(
+            frontend, clips, out / "features", amp=amp, device=exp.device, jobs=exp.options.nj
+        )
+        write_table(out / INDEX, paths)
 
     settings = {
         key: models.keyed_frontend(exp, name).get(key) for key in ("checkpoint", "architecture")

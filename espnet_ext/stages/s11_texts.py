@@ -34,7 +34,8 @@ def step(exp: Experiment, name: str) -> Step:
     sets = {"train": recipe.train_set, "valid": recipe.valid_set}
     heard = s10_stats.parts(exp) if model.task == "st" else {}
     read = {part: sources.source(exp, model.source, data, True) for part, data in sets.items()}
-    tokens = [s05_tokens.step(exp, side) for side in models.text_inputs(exp, name).values()][::-1]
+    sides = sorted(models.text_inputs(exp, name).values())
+    tokens = [s05_tokens.step(exp, side) for side in sides]
     inputs = [*tokens, *heard.values(), *(s01_data.step(exp, data) for data in sets.values())]
     inputs += [needed for source in read.values() for needed in source.steps]
     if transcripts.are_approximate(exp):

@@ -53,10 +53,10 @@ class Extras:
 
     keyed: Mapping[str, Any] = field(default_factory=dict)
     """Settings that enter the key in another form."""
-    late: Callable[[], Mapping[str, Any]] = dict
+    late: Callable[[], Mapping[str, Any]] = lambda: {}
     """Settings that are known only once torch is loaded."""
-    check: Callable[[], object] = dict
-    finish: Callable[[Path], object] = str
+    check: Callable[[], object] = lambda: None
+    finish: Callable[[Path], object] = lambda _: None
     distillation: Distillation | None = None
 
 
