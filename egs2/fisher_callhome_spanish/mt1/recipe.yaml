@@ -50,10 +50,10 @@ systems:
   clean: {model: clean, label: MT_clean, tune: &bonus {penalty: [0, 0.4, 0.8]}}
   asr: {model: asr, label: MT_asr, tune: *bonus}
   ft: {model: ft, label: MT_asr + FT, tune: *bonus}
-  kd: {model: kd, label: MT_asr + KD, tune: &less {penalty: [-0.8, -0.4, 0]}}  # they run long
-  ft_kd: {model: ft_kd, label: MT_asr + FT + KD, tune: *less}
+  kd: {model: kd, label: MT_asr + KD, tune: *bonus}
+  ft_kd: {model: ft_kd, label: MT_asr + FT + KD, tune: *bonus}
   kd_then_ft: {model: kd_then_ft, label: MT_asr + KD → FT, tune: *bonus}
-  ft_then_kd: {model: ft_then_kd, label: MT_asr + FT → KD, tune: *less}
+  ft_then_kd: {model: ft_then_kd, label: MT_asr + FT → KD, tune: *bonus}
 
   bilstm: {model: bilstm, label: BiLSTM, tune: *bonus}
   convs2s: {model: convs2s, label: ConvS2S, tune: *bonus}
