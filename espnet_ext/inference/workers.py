@@ -23,10 +23,15 @@ _work: Callable[[Any], Any]
 
 def map_on_cores[T, R](work: Callable[[T], R], items: Sequence[T], jobs: int) -> Iterator[R]:
     """`work` need not be picklable. With one job or one item it runs in this process."""
-    if min(jobs, len(items)) <= 1:
-        yield from map(work, items)
-        return
-    gc.freeze()  # or each worker's collector would touch, and so copy, every object of ESPnet's
+    # The collector would walk every object of ESPnet's, and in a forked worker so copy it.
+    gc.freeze()
+    try:
+        yield from map(work, items) if min(jobs, len(items)) <= 1 else _forked(work, items, jobs)
+    finally:
+        gc.unfreeze()
+
+
+def _forked[T, R](work: Callable[[T], R], items: Sequence[T], jobs: int) -> Iterator[R]:
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(min(jobs, len(items)), context, _adopt, (work,))
     try:
@@ -37,7 +42,6 @@ def map_on_cores[T, R](work: Callable[[T], R], items: Sequence[T], jobs: int) ->
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
-        gc.unfreeze()
 
 
 def _adopt(work: Callable[[Any], Any]) -> None:

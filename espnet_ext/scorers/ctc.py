@@ -127,11 +127,17 @@ def _running_sum(log_probabilities: Tensor) -> Tensor:
 def _hold(entering: Tensor, running_sum: Tensor) -> Tensor:
     """Solve r[t] = (r[t-1] + entering[t-1]) * p[t] in logs, given the running sum of log p."""
     terms = (entering - running_sum)[..., :-1]
-    if terms.is_cpu and running_sum[..., -1].min() > -_WIDEST_SPAN:
-        # The same sums, three times as fast as torch's scalar kernel.
-        scale = terms.amax(2, keepdim=True) - _EXP_RANGE
-        sums = (terms - scale).exp_().cumsum_(2).log_().add_(scale).clamp_(min=_LOG_ZERO)
-    else:
-        sums = terms.logcumsumexp(2)
+    sums = _log_cumsum(terms, running_sum) if terms.is_cpu else terms.logcumsumexp(2)
     held = sums + running_sum[..., 1:]
     return functional.pad(held, (1, 0), value=_LOG_ZERO)
+
+
+def _log_cumsum(terms: Tensor, running_sum: Tensor) -> Tensor:
+    """`logcumsumexp`, three times as fast as torch's scalar CPU kernel. It overwrites `terms`."""
+    half = terms.size(2) // 2
+    if half and (running_sum[..., 0] - running_sum[..., -1]).max() > _WIDEST_SPAN:
+        first = _log_cumsum(terms[..., :half], running_sum[..., : half + 1])
+        terms[..., half] = torch.logaddexp(terms[..., half], first[..., -1])
+        return torch.cat([first, _log_cumsum(terms[..., half:], running_sum[..., half:])], 2)
+    scale = terms.amax(2, keepdim=True) - _EXP_RANGE
+    return (terms - scale).exp_().cumsum_(2).log_().add_(scale).clamp_(min=_LOG_ZERO)

@@ -8,6 +8,7 @@ neighbours into one unknown word.
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 import kenlm
 import numpy as np
@@ -54,6 +55,12 @@ class WordNgramScorer:
     def __init__(self, lm: LanguageModel, tokens: Sequence[str], device: torch.device) -> None:
         self._lm = lm
         self._letter = letter_score(lm)
+        self._known = frozenset(lm.words)
+        remembered = lru_cache(_CACHE_ENTRIES)
+        self._starts_known = remembered(lambda prefix: self._first_from(prefix).startswith(prefix))
+        self._backoff = remembered(lambda context: _backoff(lm, context))
+        self._end = remembered(lambda context: min(lm.step(context, "</s>")[0], 0))
+        self._no_context = lm.no_context()
         self._spellings = [spelling(token) for token in tokens[:-1]] + [""]
         self._opens = [opens_word(token) for token in tokens[:-1]] + [True]
         self._inner = {token: i for i, token in enumerate(tokens) if not self._opens[i]}
@@ -64,15 +71,16 @@ class WordNgramScorer:
         ]
         self._own_scores = self._letter * torch.tensor(letters, dtype=torch.float32, device=device)
         self._opens_mask = torch.tensor(self._opens, device=device)
-        self._close = lru_cache(_CACHE_ENTRIES)(self._close_word)
-        self._continuations = lru_cache(_CACHE_ENTRIES)(self._find_continuations)
+        self._close = remembered(self._close_word)
+        self._continuations = remembered(self._find_continuations)
 
     def start(self, utterances: int) -> Grid[Partial]:
         return Grid([(self._lm.begin(), "")] * utterances, 1)
 
     def score(self, state: Grid[Partial]) -> tuple[Tensor, Grid[Partial]]:
-        charges = self._own_scores.new_tensor([self._close(*cell)[0] for cell in state.cells])
-        word, unknown, end = charges.T
+        each = chain.from_iterable(self._close(*cell)[0] for cell in state.cells)
+        charges = torch.from_numpy(np.fromiter(each, np.float32)).to(self._own_scores.device)
+        word, unknown, end = charges.view(-1, 3).T
         scores = torch.where(self._opens_mask, word[:, None], unknown[:, None])
         scores += self._own_scores
         scores[:, -1] += end
@@ -101,12 +109,12 @@ class WordNgramScorer:
         for ending the sentence after it.
         """
         word = unknown = self._letter * len(prefix or "")
-        if prefix and self._first_from(prefix) == prefix:
+        if prefix and prefix in self._known:
             word, context = self._lm.step(context, prefix)
         elif prefix != "":
             # N-grams through <unk> go unused, or two unknown words could cost more than one.
-            word, context = word + _backoff(self._lm, context), self._lm.no_context()
-        return (min(word, 0), unknown, min(self._lm.step(context, "</s>")[0], 0)), context
+            word, context = word + self._backoff(context), self._no_context
+        return (min(word, 0), unknown, self._end(context)), context
 
     def _find_continuations(self, prefix: str | None) -> np.ndarray:
         """Return the word-internal tokens after which `prefix` still starts a known word."""
@@ -126,9 +134,6 @@ class WordNgramScorer:
                     break
                 following = self._first_from(stem + chr(ord(letter) + 1))
         return np.array(found, np.int64)
-
-    def _starts_known(self, prefix: str) -> bool:
-        return self._first_from(prefix).startswith(prefix)
 
     def _first_from(self, text: str) -> str:
         """Return the first known word that does not sort before `text`, or an empty string."""

@@ -32,8 +32,8 @@ from espnet_ext.progress import progress
 
 RECIPE = side_by_side.ROOT / "egs2/mboshi_french/st1"
 PEER = side_by_side.ROOT / "tools/venv-pyctcdecode"  # it needs an older numpy than ESPnet's
-OUR_GRID = {"ngram_weight": [0.3, 0.5, 0.7], "word_bonus": [0, 1, 2, 3]}
-PEER_GRID = {"alpha": [0.3, 0.5, 0.7], "beta": [0, 1, 2, 3], "unk_score_offset": [-10, -4, -1]}
+OUR_GRID = {"ngram_weight": [0.3, 0.4, 0.5], "word_bonus": [-3, -2, -1, 0]}
+PEER_GRID = {"alpha": [0.2, 0.3, 0.4], "beta": [-3, -2, -1, 0], "unk_score_offset": [-10, -5]}
 
 
 def peer_python() -> Path:
@@ -61,12 +61,15 @@ def ours(trained: Trained, frames: dict, settings: dict) -> tuple[dict[str, str]
     head = Head(None, SimpleNamespace(ctc_lo=torch.nn.Identity()))
     decoding = Decoding(**settings, ctc_weight=1)
     search = Pass(head, trained.tokenizer(), decoding.translation(), "cpu")
-    started, texts = time.perf_counter(), {}
-    for keys in running.longest_first({key: len(f) for key, f in frames.items()}, 10_000, 32):
+
+    def work(keys: list[str]) -> dict[str, str]:
         batch = stack([frames[key] for key in keys])
-        for key, found in zip(keys, search.search(batch, [batch], batch[1]), strict=True):
-            texts[key] = search.spell(found)[0].text
-    return texts, time.perf_counter() - started
+        found = search.search(batch, [batch], batch[1])
+        return {key: search.spell(best)[0].text for key, best in zip(keys, found, strict=True)}
+
+    started = time.perf_counter()
+    groups = running.longest_first({key: len(f) for key, f in frames.items()}, 10_000, 32)
+    return running.gather(work, groups, 1, "clip"), time.perf_counter() - started
 
 
 def theirs(job: dict, work: Path) -> list[tuple[dict[str, str], float]]:
@@ -115,12 +118,14 @@ def main(model: Path | None, corpus: Path | None, beam_size: int) -> None:
         peer = best(
             PEER_GRID, theirs(job | {"frames": f"{work}/valid.npz", "trials": trials}, work)
         )
-        widths = (beam_size, 100)  # the second is its default
+        widths = (100, beam_size)  # the first is its default
         trials = [peer | {"beam_width": width} for width in widths]
         results = theirs(job | {"frames": f"{work}/dev.npz", "trials": trials}, work)
         runs = {f"pyctcdecode, beam {w}": run for w, run in zip(widths, results, strict=True)}
-        (work / "lm.arpa").touch()  # so that our caches start cold
-        runs[f"espnet-ext, beam {beam_size}"] = ours(trained, frames["dev"], base | tuned)
+        for width in (beam_size, max(beam_size // 2, 1)):
+            (work / "lm.arpa").touch()  # so that our caches start cold
+            settings = base | tuned | {"beam_size": width}
+            runs[f"espnet-ext, beam {width}"] = ours(trained, frames["dev"], settings)
     rows = [
         {
             "Decoder": name,

@@ -124,7 +124,7 @@ systems:
     model: w2v_ctc
     lms: [word_5gram]
     args: {beam_size: 16}
-    tune: {ngram_weight: [0.3, 0.5, 0.7], word_bonus: [0, 1, 2, 3]}
+    tune: {ngram_weight: [0.3, 0.4, 0.5], word_bonus: [-3, -2, -1, 0]}
   w2v_bilstm:
     {label: + word 5-gram → BiLSTM, model: mt, source: w2v_ctc_lm, tune: {penalty: *bonuses}}
   w2v_convs2s:
