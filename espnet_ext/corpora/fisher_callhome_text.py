@@ -121,7 +121,7 @@ def _part(location: Location, part: str, name: str) -> Path:
 
 
 def _read_mapping(path: Path) -> dict[str, _Segment]:
-    segments = {}
+    segments: dict[str, _Segment] = {}
     for number, line in enumerate(read_lines(path), 1):
         if not line:
             continue
