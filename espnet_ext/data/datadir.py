@@ -106,9 +106,9 @@ def is_text_alone(folder: Path) -> bool:
 
 def read_texts(folder: Path) -> DataDir:
     """Read a directory's text files, and leave any audio alone."""
-    if not text_files(folder):
+    if not (paths := text_files(folder)):
         raise UserError(f"{folder} has no text. Give a data directory with a src_text file.")
-    index = text_files(folder)[0]
+    index = paths[0]
     if not (ids := read_rows(index)):
         raise UserError(f"{index}: there are no utterances. Write 'id text' lines.")
     return _read_tables(folder, ids, index)

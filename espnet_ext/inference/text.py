@@ -36,8 +36,10 @@ class TextTranslator:
         self._piece_length = 1 if self._pass.tokenizer.kind == "char" else fmean(map(len, pieces))
 
     @torch.inference_mode()
-    def __call__(self, sentences: Sequence[str]) -> list[list[Candidate]]:
-        tokens = [self.source.encode(sentence) for sentence in sentences]
+    def __call__(
+        self, sentences: Sequence[str], tokens: Sequence[list[int]]
+    ) -> list[list[Candidate]]:
+        """`tokens` are the sentences as `source` encodes them."""
         # ESPnet's cap is the source's length, which cuts any translation that outgrows it.
         # Characters count too, since the two vocabularies may differ greatly in size.
         limits = [
@@ -65,13 +67,15 @@ def translate_texts(
     loaded = time.perf_counter()
 
     pieces = {key: _cut(text) for key, text in texts.items()}
-    tokens = {p: translator.source.encode(p) for parts in pieces.values() for p in parts}
+    distinct = {piece for parts in pieces.values() for piece in parts}
+    tokens = {piece: translator.source.encode(piece) for piece in distinct}
     most = decoding.batch_size or min(_BATCH_SIZE[device], math.ceil(len(tokens) / processes))
     sizes = {piece: len(ids) for piece, ids in tokens.items()}
     groups = running.longest_first(sizes, _BATCH_TOKENS[device], most)
 
     def work(batch: Sequence[str]) -> dict[str, Result]:
-        return {p: Result(None, found) for p, found in zip(batch, translator(batch), strict=True)}
+        each = translator(batch, [tokens[piece] for piece in batch])
+        return {piece: Result(None, nbest) for piece, nbest in zip(batch, each, strict=True)}
 
     found = running.gather(work, groups, processes, "sentence")
     results = {

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from espnet_ext.nets import hub
-from espnet_ext.nets.sequences import length_mask, stack, unstack
+from espnet_ext.nets.sequences import additive_mask, length_mask, stack, unstack
 
 
 class _WaveformFront(nn.Module):
@@ -88,7 +88,7 @@ class _WhisperLayers(nn.Module):
         from transformers.models.whisper.modeling_whisper import sinusoids
 
         x = x + sinusoids(x.size(1), self.size).to(x.device)
-        mask = torch.where(length_mask(lengths, x.size(1)), 0.0, -torch.inf)[:, None, None]
+        mask = additive_mask(lengths, x.size(1))[:, None, None]
         for layer in self.layers:
             x = layer(x, mask)
         return self.norm(x)

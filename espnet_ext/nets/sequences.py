@@ -16,6 +16,11 @@ def length_mask(lengths: Tensor, size: int) -> Tensor:
     return torch.arange(size, device=lengths.device) < lengths.unsqueeze(1)
 
 
+def additive_mask(lengths: Tensor, size: int) -> Tensor:
+    """(batch, size), to add to attention scores: zero within each length, and -inf beyond."""
+    return torch.where(length_mask(lengths, size), 0.0, -torch.inf)
+
+
 def pad_tokens(sentences: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
     """Return (batch, longest) tokens padded with PAD, and their lengths."""
     lengths = [len(sentence) for sentence in sentences]

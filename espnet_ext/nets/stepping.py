@@ -2,11 +2,10 @@
 
 from abc import abstractmethod
 
-import torch
 from espnet2.asr.decoder.abs_decoder import AbsDecoder
 from torch import Tensor
 
-from espnet_ext.nets.sequences import length_mask
+from espnet_ext.nets.sequences import additive_mask
 
 
 class SteppingDecoder(AbsDecoder):
@@ -14,7 +13,7 @@ class SteppingDecoder(AbsDecoder):
 
     def remember(self, states: Tensor, lengths: Tensor) -> list[Tensor]:
         """What attention reads: keys, values and an additive mask, each (utterances, ...)."""
-        mask = torch.where(length_mask(lengths, states.size(1)), 0.0, -torch.inf)
+        mask = additive_mask(lengths, states.size(1))
         return [*self.keys_and_values(states, lengths), mask[:, None]]
 
     @abstractmethod

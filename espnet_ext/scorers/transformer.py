@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from espnet_ext.nets.faster import linear
-from espnet_ext.nets.sequences import length_mask
+from espnet_ext.nets.sequences import additive_mask
 from espnet_ext.search.scorer import Selection
 
 Memory = tuple[Tensor, Tensor]
@@ -134,7 +134,7 @@ class TransformerScorer:
                 pairs.append((attention.k_norm(keys), values))
             crossing.append(pairs)
         masks = [
-            torch.where(length_mask(lengths, memory.size(1)), 0.0, -torch.inf)[:, None, None]
+            additive_mask(lengths, memory.size(1))[:, None, None]
             for memory, lengths in self._memories
         ]
         tokens = torch.full((utterances, 1), self._start_token, device=like.device)

@@ -33,6 +33,7 @@ def text_inputs(exp: Experiment, name: str) -> dict[str, Side]:
     return _TEXT_INPUTS[task]
 
 
+@cache
 def _given(exp: Experiment, name: str) -> tuple[dict[str, Any], str]:
     model = exp.recipe.models[name]
     return exp.of(name).training_config(name, model.task, model.config, model.args)
@@ -107,11 +108,11 @@ def keyed_frontend(exp: Experiment, name: str) -> dict[str, Any]:
 def buildable(exp: Experiment, name: str) -> dict[str, Any]:
     """The config, with the architecture that a donor decides. This loads torch."""
     settings, place = config(exp, name)
-    if settings.get("frontend") == PRETRAINED and not donor(exp, name):
-        from espnet_ext.tasks.training import check_architecture
-
-        check_architecture(settings["frontend_conf"], place)
     if (parent := donor(exp, name)) is None:
+        if settings.get("frontend") == PRETRAINED:
+            from espnet_ext.tasks.training import check_architecture
+
+            check_architecture(settings["frontend_conf"], place)
         return settings
     if config(exp, parent)[0].get("frontend") != PRETRAINED:
         raise UserError(f"{place}: '{parent}' has no pretrained network to give to '{name}'.")

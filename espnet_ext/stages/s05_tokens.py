@@ -1,7 +1,6 @@
 """Stage 5: token lists and subword models, from the training text."""
 
 import shutil
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -41,13 +40,12 @@ def step(exp: Experiment, side: Side) -> Step:
     )
 
 
-def require_same(exp: Experiment, name: str, other: str, sides: Iterable[Side]) -> None:
-    for side in sides:
-        if step(exp.of(name), side).key != step(exp.of(other), side).key:
-            raise UserError(
-                f"{exp.folder / 'recipe.yaml'}: '{name}' needs the {side} tokens of '{other}', "
-                "but has others. Give the two the same setup."
-            )
+def require_same(exp: Experiment, name: str, other: str, side: Side) -> None:
+    if step(exp.of(name), side).key != step(exp.of(other), side).key:
+        raise UserError(
+            f"{exp.folder / 'recipe.yaml'}: '{name}' needs the {side} tokens of '{other}', "
+            "but has others. Give the two the same setup."
+        )
 
 
 def tokenizer(exp: Experiment, side: Side) -> Tokenizer:

@@ -82,7 +82,7 @@ def _distillation(exp: Experiment, name: str) -> Distillation | None:
     if not model.teacher or model.kd_level != "word":
         return None
     teacher = exp.recipe.teaching(model.teacher).model
-    s05_tokens.require_same(exp, name, teacher, ["tgt"])
+    s05_tokens.require_same(exp, name, teacher, "tgt")
     return Distillation(step(exp, teacher), model.kd_temperature, model.kd_weight)
 
 

@@ -102,6 +102,7 @@ def _transcription_steps(exp: Experiment, name: str, data: str, training: bool) 
     ]
 
 
+@cache
 def _shipped(exp: Experiment, data: str) -> dict[str, str]:
     place = f"The set '{data}' of {exp.corpus_root}"
     if (given := s01_data.data(exp, data).texts.get(ASR_TEXT)) is None:

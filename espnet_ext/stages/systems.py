@@ -169,7 +169,7 @@ def _language_models(
             step, side = s07_lm.step(exp, name), exp.recipe.neural_lms[name].side
             files = {"lm_file": step.folder / WEIGHTS, "lm_train_config": None}
         if ngram is None or ngram.unit == "token":
-            s05_tokens.require_same(exp, name, system.model, [side])
+            s05_tokens.require_same(exp, name, system.model, side)
         named = {("src_" if side == "src" else "") + key: value for key, value in files.items()}
         if named.keys() & values.keys():
             raise UserError(

@@ -6,7 +6,6 @@ from typing import Any
 
 from espnet2.asr.decoder.transformer_decoder import TransformerDecoder
 from espnet2.asr.encoder.transformer_encoder import TransformerEncoder
-from espnet2.mt.frontend.embedding import Embedding
 from espnet2.tasks import mt
 from espnet2.train.class_choices import ClassChoices
 from torch import nn
@@ -53,7 +52,7 @@ class WiderMTTask(mt.MTTask):
             args.encoder_conf = {"input_layer": None} | args.encoder_conf
         model = super().build_model(args)
         model.__class__ = MTModel  # ESPnet's builder names its own class
-        if isinstance(model.frontend, Embedding) and isinstance(model.decoder, TransformerDecoder):
+        if isinstance(model.decoder, TransformerDecoder):
             # The positional encoding multiplies embeddings by the root of their size. At ESPnet's
             # unit variance they would drown the positions, and a tied output layer would saturate.
             for table in (model.frontend.embed[0], model.decoder.embed[0]):
