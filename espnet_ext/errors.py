@@ -6,3 +6,7 @@ class UserError(Exception):
 
     The message gives the place (``file:line``), the cause and the remedy.
     """
+
+
+class MissingTool(UserError):
+    """The input may be sound, but a program that reads it is not installed."""

@@ -24,8 +24,8 @@ def read_text(path: Path) -> str:
     return text
 
 
-def read_lines(path: Path) -> list[str]:
-    """Return every line, blank ones too, stripped.
+def read_lines(path: Path, strip: bool = True) -> list[str]:
+    """Return every line, blank ones too.
 
     Only a line feed ends a line: real references hold carriage returns in mid-sentence,
     and splitting there would misalign all that follows.
@@ -34,7 +34,20 @@ def read_lines(path: Path) -> list[str]:
     if "\n" not in text and "\r" in text.strip():
         raise UserError(f"{path}: lines end in bare carriage returns. Save it with LF line ends.")
     lines = text.removesuffix("\n").split("\n") if text else []
-    return [line.replace("\r", " ").strip() for line in lines]
+    return [line.replace("\r", " ").strip(None if strip else " ") for line in lines]
+
+
+def read_aligned_lines(path: Path, count: int, index: Path) -> list[str]:
+    """A line for each of the `count` items of `index`."""
+    lines = read_lines(path)
+    if not any(lines[count:]):
+        del lines[count:]
+    if len(lines) != count:
+        raise UserError(
+            f"{path} has {len(lines)} lines, and {index} has {count} items. Restore the original "
+            "file: an editor may have dropped empty lines or split at a stray carriage return."
+        )
+    return lines
 
 
 def canonical(sentence: str) -> str:

@@ -1,12 +1,17 @@
 """Data directories, audio and tokenisers, on files as users have them."""
 
 import logging
+import os
+import shutil
 import unicodedata
 
 import numpy as np
 import pytest
 import soundfile
+import sphere_files
+import tones
 
+from espnet_ext.data import tokens
 from espnet_ext.data.audio import check_clips
 from espnet_ext.data.datadir import read_clips, read_datadir
 from espnet_ext.data.normalize import normalize
@@ -77,7 +82,7 @@ def test_a_command_runs_only_when_allowed(folder):
     with pytest.raises(UserError, match="wav.scp:1: .*allow_pipes"):
         read_clips(folder)
     assert not (folder / "ran").exists()
-    assert read_clips(folder, allow_pipes=True)["a"].duration() == 2
+    assert check_clips(read_clips(folder, allow_pipes=True)) == {"a": 2}
 
 
 def test_all_unreadable_files_are_named_at_once(folder):
@@ -144,3 +149,43 @@ def test_a_long_clip_is_cut_in_its_pauses_and_loses_nothing():
     pieces = cut_at_pauses(samples, 1000, 60)
     assert np.array_equal(np.concatenate(pieces), samples)
     assert all(len(piece) <= 20_000 and piece[-1] == 0 for piece in pieces)
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="no ffmpeg")
+def test_ffmpeg_reads_shortened_linear_sphere_exactly(tmp_path):
+    levels = np.random.default_rng(0).integers(-2000, 2000, (5120, 2), dtype=np.int16)
+    (tmp_path / "a b.sph").write_bytes(sphere_files.shortened_pcm(levels))
+    (tmp_path / "wav.scp").write_text("call a b.sph\n")
+    assert (clip(tmp_path, "0.1 -1 1").read(8000) * 2**15 == levels[800:, 1]).all()
+
+
+def test_each_recording_is_decoded_once(cli, trained, tmp_path, monkeypatch):
+    calls = sphere_files.install_sph2pipe(tmp_path / "bin")
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    folder = tones.write_recipe(tmp_path, speed_perturb_factors=[0.9, 1, 1.1])
+    train = folder / "corpus/train"
+    for n in range(4):
+        (train / f"{n}.sph").write_bytes(sphere_files.shortened_ulaw(np.zeros((24_000, 2))))
+    (train / "wav.scp").write_text("".join(f"{n} {n}.sph\n" for n in range(4)))
+    segments = (
+        f"train{n:03d} {n % 4} {n / 20} {n / 20 + 0.2 + n % 7 / 9} {n % 2}\n" for n in range(32)
+    )
+    (train / "segments").write_text("".join(segments))
+    cli("run", folder, "--stop_stage", 5, "--nj", 2)
+    assert len(calls.read_text().split()) == 4
+    calls.write_text("")
+    cli("decode", trained / "exp/md", train, tmp_path / "out", "--batch_size", 2, "--nj", 1)
+    assert len(calls.read_text().split()) <= 4
+
+
+def test_a_long_text_gives_the_same_merges_from_its_word_counts(tmp_path, monkeypatch):
+    sentences = [f"{text} ŋ" for text in map(tones.translate, tones.sentences(300, 0))]
+    found = []
+    for limit in (10**9, 0):
+        monkeypatch.setattr(tokens, "_LONG_TEXT", limit)
+        for mode in ("bpe", "unigram"):
+            train_tokenizer(sentences, "bpe", 30, mode, tmp_path)
+            tokenizer = Tokenizer.load("bpe", tmp_path)
+            assert [tokenizer.decode(tokenizer.encode(text)) for text in sentences] == sentences
+            found.append(tokenizer.tokens)
+    assert found[0] == found[2]

@@ -2,14 +2,15 @@
 
 import shutil
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import soundfile
 import tones
 
-from espnet_ext.corpora import mboshi_french
-from espnet_ext.corpora.location import Location
+from espnet_ext.corpora import CORPORA, mboshi_french
+from espnet_ext.corpora.corpus import Location
 from espnet_ext.data.tables import read_sentences
 
 ROOT = Path(__file__).parent.parent
@@ -48,7 +49,8 @@ def test_the_splits_are_disjoint_and_the_french_is_natural(corpus):
 
 def test_stage_1_downloads_once(cli, corpus, recipe, tmp_path, monkeypatch):
     archive = tmp_path / "master.tar.gz"
-    monkeypatch.setattr(mboshi_french, "URL", archive.as_uri())
+    root = mboshi_french.CORPUS.root._replace(url=archive.as_uri())
+    monkeypatch.setitem(CORPORA, "mboshi_french", replace(mboshi_french.CORPUS, root=root))
     assert "run   download" in cli("run", recipe, "--dry_run", "true")
     assert "--corpus DIR" in cli("run", recipe, "--stop_stage", 1, fails=True)
     with tarfile.open(archive, "w:gz") as tar:

@@ -174,3 +174,11 @@ def test_every_shipped_config_takes_a_training_step(path):
 def test_a_bad_config_is_explained(change, cause):
     with pytest.raises(UserError, match=cause):
         training.check("st", merge(MD, change), "st.yaml")
+
+
+def test_the_papers_multi_decoder_has_about_40_million_parameters():
+    config = read_yaml(ROOT / "conf/train_multi_decoder_speech_attention.yaml")
+    tokens = [str(n) for n in range(1000)]
+    args = training.arguments("st", config | {"token_list": tokens, "src_token_list": tokens})
+    count = sum(p.numel() for p in training.TASKS["st"].build_model(args).parameters())
+    assert 39e6 < count < 43e6

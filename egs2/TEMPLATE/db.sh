@@ -1,12 +1,37 @@
 # shellcheck shell=bash disable=SC2034
-# Where your corpora are, as absolute paths. A recipe's --corpus overrides its line here.
+# Where your corpora are, as absolute paths. A recipe's --corpus options override these lines.
+# Stage 1 downloads one that is marked free, if its line is empty.
 
-# The folder that holds full_corpus_newsplit/. Left empty, stage 1 downloads it.
+# Free. The folder that holds full_corpus_newsplit/.
 MBOSHI_FRENCH=
 
-# Post et al.'s fisher-callhome-corpus, which holds mapping/. Left empty, stage 1 downloads it.
+# Free. Post et al.'s fisher-callhome-corpus, which holds mapping/.
 FISHER_CALLHOME_CORPUS=
-# The LDC's Fisher Spanish transcripts: the folder that holds data/transcripts/.
-FISHER_LDC2010T04=
-# A copy of github.com/isl-mt/fluent-fisher, which holds ids/.
+# Free. Salesky et al.'s fluent-fisher, which holds ids/.
 FISHER_FLUENT=
+# Fisher Spanish: its audio (data/speech/) and its transcripts (data/transcripts/).
+FISHER_LDC2010S01=
+FISHER_LDC2010T04=
+# CALLHOME Spanish: its audio (CALLHOME/SPANISH/SPEECH/) and its transcripts (transcrp/).
+CALLHOME_LDC96S35=
+CALLHOME_LDC96T17=
+
+# Common Voice 4 (2019-12-10): the folder that holds <lang>/validated.tsv and <lang>/clips/.
+COMMON_VOICE=
+# Free. The folder that holds covost_v2.<src>_<tgt>.tsv.
+COVOST2=
+
+# The folder that holds en-de/, en-fr/ or en-it/.
+MUST_C=
+
+# Tunisian Arabic: the folder that holds data/audio/ta/.
+LDC2022E01=
+# Free. The organisers' iwslt22-dialect, which holds train.file_id.txt.
+IWSLT22_DIALECT=
+# The folder that holds train/xml/utf8/, train/wav/ and dev/.
+MGB2=
+
+# Free. IWSLT2022_Tamasheq_data, which holds taq_fra_clean/.
+TAMASHEQ=
+# Any folder of Tamasheq audio without text, for pre-training.
+TAMASHEQ_UNLABELLED=

@@ -126,6 +126,7 @@ def _listen(
     running: dict[str, Any],
 ) -> Decoded:
     from espnet_ext.data.audio import check_clips
+    from espnet_ext.data.conversion import seekable
     from espnet_ext.data.datadir import read_clips
     from espnet_ext.data.tables import read_sentences, require_ids
 
@@ -142,7 +143,8 @@ def _listen(
 
     from espnet_ext.inference.decoding import decode
 
-    return decode(model, clips, decoding, transcripts=given, durations=durations, **running)
+    with seekable(clips) as clips:
+        return decode(model, clips, decoding, transcripts=given, durations=durations, **running)
 
 
 def _sentences(model: ModelFiles, path: Path) -> dict[str, str]:
@@ -151,7 +153,7 @@ def _sentences(model: ModelFiles, path: Path) -> dict[str, str]:
     from espnet_ext.data.normalize import normalize
     from espnet_ext.data.tables import read_sentences, some
 
-    lang, case = model.source or ("<lang>", "tc")
+    lang, case = model.text("src") or ("<lang>", "tc")
     if path.is_dir():
         if sides := read_texts(path).side("src", lang, case):
             return sides[0]

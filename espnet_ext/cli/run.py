@@ -17,7 +17,8 @@ class _RunCommand(click.Command):
             fields = Options.model_fields.items()
             formatter.write_dl([(f"--{key}", field.description or "") for key, field in fields])
         with formatter.section("Options that replace a setting of recipe.yaml"):
-            formatter.write_text(" ".join(f"--{key}" for key in [*recipe_keys(), "corpus.PART"]))
+            keys = [*recipe_keys(), "corpus.PART", "trained.MODEL"]
+            formatter.write_text(" ".join(f"--{key}" for key in keys))
 
 
 @click.command(

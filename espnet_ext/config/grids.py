@@ -26,7 +26,7 @@ def spread(recipe: Recipe, name: str) -> dict[str, dict[str, Any]]:
 def with_grids(recipe: Recipe) -> Recipe:
     """Add a model for each point of a grid, whose keys are dotted paths into the config."""
     models = dict(recipe.models)
-    for name, model in recipe.models.items():
+    for name, model in (item for item in recipe.models.items() if item[1].grid):
         for own, point in zip(spread(recipe, name), points(model.grid), strict=True):
             args = model.args
             for path, value in point.items():

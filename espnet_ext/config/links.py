@@ -12,6 +12,7 @@ from espnet_ext.errors import UserError
 SETUP_KEYS = (
     "train_set", "valid_set", "speed_perturb_factors", "min_wav_duration", "max_wav_duration",
     "use_src_lang", "approximate_transcripts", "unlabelled_audio",
+    "fs", "tgt_lang", "tgt_case", "src_g2p",
     "token_joint", "src_token_type", "tgt_token_type", "src_nbpe", "tgt_nbpe", "src_bpemode",
     "tgt_bpemode", "st_config", "asr_config", "mt_config", "pretrain_config", "lm_config",
 )  # fmt: skip
@@ -68,6 +69,8 @@ class _Links:
                     raise UserError(f"{self.path}: two models are called '{name}'. Rename one.")
                 seen.add(name)
                 self._require([section, name, "setup"], trained.setup, recipe.setups)
+                lender = getattr(trained, "tokens_of", None)
+                self._require([section, name, "tokens_of"], lender, recipe.models)
 
     def check_systems(self) -> None:
         recipe = self.recipe
@@ -81,18 +84,21 @@ class _Links:
                 self._require(["systems", name, "lms"], lm, [*recipe.neural_lms, *recipe.ngrams])
         for name, system in recipe.systems.items():
             if self._reads_text(system.model):
-                self._check_source(["systems", name, "source"], system.source)
+                self._check_source(["systems", name, "source"], system.source, system.model)
                 self._hold(not system.folds, ["systems", name, "folds"], "only speech has folds")
             else:
                 cause = "only an MT model reads a source"
                 self._hold(not system.source, ["systems", name, "source"], cause)
+                is_ours = not (system.folds and recipe.models[system.model].trained)
+                self._hold(is_ours, ["systems", name, "folds"], "its model was trained elsewhere")
 
     def check_models(self) -> None:
         recipe = self.recipe
         for name, model in recipe.models.items():
             self._require(["models", name, "init"], model.init, recipe.models)
             self._require(["models", name, "pretrained"], model.pretrained, recipe.models)
-            self._check_source(["models", name, "source"], model.source)
+            self._check_source(["models", name, "source"], model.source, name)
+            parents = {"init": model.init, "pretrained": model.pretrained}
             self._hold(
                 not model.init or self._reads_text(model.init) == self._reads_text(name),
                 ["models", name, "init"],
@@ -104,6 +110,13 @@ class _Links:
                 system = recipe.teaching(model.teacher)
                 self._hold(self._reads_text(system.model), keys, "a teacher must be an MT model")
                 self._hold(self._is_single(system), keys, "choose a system without a grid")
+                self._agree(keys, name, system.model, "tgt_lang", "tgt_case")
+                parents["teacher"] = system.model if model.kd_level == "word" else None
+            for key, parent in parents.items():
+                cause = f"'{parent}' was trained elsewhere, and only decodes. Use init_param"
+                self._hold(
+                    not (parent and recipe.models[parent].trained), ["models", name, key], cause
+                )
         for name in recipe.models:
             for needed in needs(recipe, name):
                 cause = f"it needs '{needed}', whose grid makes several models. Name one without"
@@ -125,8 +138,8 @@ class _Links:
                     ["tables", name, "sources"],
                     f"'{row}' has no MT model to read them",
                 )
-            for source in table.sources:
-                self._check_source(["tables", name, "sources"], source)
+                for source in table.sources:
+                    self._check_source(["tables", name, "sources"], source, systems[row].model)
             self._hold(
                 len(set(table.sources.values())) == len(table.sources),
                 ["tables", name, "sources"],
@@ -145,12 +158,22 @@ class _Links:
     def _reads_text(self, model: str) -> bool:
         return self.recipe.models[model].task == "mt"
 
-    def _check_source(self, keys: Sequence[str], source: str | None) -> None:
+    def _check_source(self, keys: Sequence[str], source: str | None, reader: str) -> None:
         speech = [n for n, s in self.recipe.systems.items() if not self._reads_text(s.model)]
         self._require(keys, source, dict.fromkeys([GOLD, SHIPPED, *speech]))
         system = self.recipe.transcriber(source)
         if system:
             self._hold(self._is_single(system), keys, "choose a system without a grid")
+            self._agree(keys, reader, system.model, "src_g2p")
+
+    def _agree(self, keys: Sequence[str], model: str, other: str, *settings: str) -> None:
+        setups = (
+            self.recipe.setups.get(self.recipe.models[m].setup or "", {}) for m in (model, other)
+        )
+        ours, theirs = (dict(self.recipe) | setup for setup in setups)
+        for key in settings:
+            cause = f"'{model}' and '{other}' differ in {key}. Make their setups agree"
+            self._hold(ours[key] == theirs[key], keys, cause)
 
     def _require(self, keys: Sequence[str], name: str | None, known: Collection[str]) -> None:
         cause = f"'{name}' is not one of: {', '.join(known) or '(none declared)'}"

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     NonNegativeFloat,
@@ -32,7 +33,7 @@ Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=80)]
 Case = Literal["tc", "lc", "lc.rm"]
 TokenType = Literal["bpe", "char", "word"]
 BpeMode = Literal["unigram", "bpe"]
-Metric = Literal["bleu", "chrf", "ter", "wer", "cer"]
+Metric = Literal["bleu", "chrf", "ter", "wer", "cer", "gold_bleu", "inner_wer", "inner_cer"]
 Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
 
@@ -46,6 +47,7 @@ class Trainable(Strict):
 
 class Model(Trainable):
     task: Literal["st", "asr", "mt", "pretrain"] = "st"
+    trained: Path | None = None
     config: Path | None = None
     args: dict[str, Any] = {}
     init: Name | None = None
@@ -68,6 +70,8 @@ class Model(Trainable):
     @model_validator(mode="after")
     def _no_idle_keys(self) -> "Model":
         given = self.model_fields_set
+        if self.trained and (idle := given - {"trained", "task", "setup", "source", "on_request"}):
+            raise ValueError(f"a trained model is used as it is. Remove {', '.join(sorted(idle))}")
         if "source" in given and self.task != "mt":
             raise ValueError("only an MT model has a source. Remove it, or write 'task: mt'")
         if self.teacher and self.task not in ("st", "mt"):
@@ -81,16 +85,18 @@ class Model(Trainable):
         return self
 
 
-class NeuralLm(Trainable):
+class Lm(Trainable):
     side: Side = "src"
     text: list[Path] = []
+    tokens_of: Name | None = None
+
+
+class NeuralLm(Lm):
     config: Path | None = None
     args: dict[str, Any] = {}
 
 
-class Ngram(Trainable):
-    side: Side = "src"
-    text: list[Path] = []
+class Ngram(Lm):
     order: Annotated[int, Field(ge=2, le=6)] = 4
     unit: Literal["token", "word"] = "token"
 
@@ -102,6 +108,7 @@ class System(Strict):
     args: dict[str, Any] = {}
     grid: Grid = {}
     tune: Grid = {}
+    valid_set: Name | None = None
     source: Name | None = None
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
 
@@ -117,6 +124,7 @@ class Table(Strict):
     test_sets: list[Name] = []
     sources: dict[Name, str] = {}
     """What the MT systems read -> the heading of its columns"""
+    wer_buckets: Annotated[list[PositiveFloat], AfterValidator(lambda edges: sorted({*edges}))] = []
     on_request: bool = False
 
     @field_validator("sources", mode="before")
@@ -135,6 +143,7 @@ class Recipe(Strict):
     tgt_lang: Name
     src_case: Case = "lc.rm"
     tgt_case: Case = "tc"
+    src_g2p: Name | None = None
     train_set: Name = "train"
     valid_set: Name = "valid"
     test_sets: Annotated[Words[Name], Field(min_length=1)] = ["test"]

@@ -69,7 +69,7 @@ def recipe_keys() -> list[str]:
 def load_run(folder: Path, words: Sequence[str]) -> tuple[Recipe, Options]:
     """Read a recipe and its command line. Relative paths in the result start at `folder`."""
     given: dict[str, Any] = dict(split_options(words))
-    parts = {key: given.pop(key) for key in list(given) if key.startswith("corpus.")}
+    parts, trained = (_take_folders(given, prefix) for prefix in ("corpus.", "trained."))
     for key in given:
         if key not in Options.model_fields and key not in recipe_keys():
             cause = unknown_key(key, [*Options.model_fields, *recipe_keys()])
@@ -86,14 +86,24 @@ def load_run(folder: Path, words: Sequence[str]) -> tuple[Recipe, Options]:
 
     path = folder / "recipe.yaml"
     written = read_yaml(path)
-    given["corpus_parts"] = validate(Recipe, written, path).corpus_parts | {
-        key.removeprefix("corpus."): Path(value).expanduser().absolute()
-        for key, value in parts.items()
-        if value
-    }
+    as_written = validate(Recipe, written, path)
+    given["corpus_parts"] = as_written.corpus_parts | parts
+    given["models"] = dict(as_written.models)
+    for name, model in trained.items():
+        if name not in as_written.models or not as_written.models[name].trained:
+            raise UserError(f"--trained.{name}: the recipe has no such model with 'trained'.")
+        given["models"][name] = as_written.models[name].model_copy(update={"trained": model})
     recipe = validate(Recipe, written | given, "Command line")
     check_links(recipe, path)
     return with_grids(recipe), _checked(validate(Options, options, "Command line"), recipe)
+
+
+def _take_folders(given: dict[str, Any], prefix: str) -> dict[str, Path]:
+    """The options such as --corpus.fluent. An empty one is a blank line of db.sh."""
+    taken = {
+        key.removeprefix(prefix): given.pop(key) for key in list(given) if key.startswith(prefix)
+    }
+    return {name: Path(value).expanduser().absolute() for name, value in taken.items() if value}
 
 
 def _checked(options: Options, recipe: Recipe) -> Options:

@@ -3,149 +3,104 @@
 That corpus is free, but its transcripts are the LDC's. A set's name says which it takes:
 
     <split>_oracle   lattice-oracle paths, which stand in for transcripts; needs nothing else
-    <split>          the LDC's transcripts, for the Fisher splits
+    <split>          the LDC's transcripts
     <split>_fluent   the same, with the fluent translations of Salesky et al. (2018)
 """
 
 import logging
 from pathlib import Path
-from typing import NamedTuple
 
 from espnet_ext.config.conventions import ASR_TEXT
-from espnet_ext.corpora import ldc_spanish
-from espnet_ext.corpora.ldc_spanish import Turn
-from espnet_ext.corpora.location import Location
+from espnet_ext.corpora import ldc_spanish, post2013
+from espnet_ext.corpora.corpus import Corpus, Location, Part, choose, wrong_folder
+from espnet_ext.corpora.damage import MOST_LOST
+from espnet_ext.corpora.ldc_spanish import TEXT, Turn
 from espnet_ext.data.datadir import DataDir
 from espnet_ext.data.tables import read_sentences, require_ids, some
 from espnet_ext.errors import UserError
-from espnet_ext.files import canonical, read_lines
 
-URL = "https://github.com/joshua-decoder/fisher-callhome-corpus/archive/refs/heads/master.tar.gz"
-PARTS = {
-    "ldc2010t04": "the LDC's Fisher Spanish transcripts",
-    "fluent": "a copy of github.com/isl-mt/fluent-fisher",
+_PARTS = {part: ldc_spanish.PARTS[part] for part in TEXT.values()} | {
+    "fluent": Part(
+        "Salesky et al.'s fluent-fisher: the folder that holds ids/",
+        "FISHER_FLUENT",
+        "https://github.com/isl-mt/fluent-fisher/archive/HEAD.tar.gz",
+    )
 }
-
-_FISHER = ("fisher_train", "fisher_dev", "fisher_dev2", "fisher_test")
-_CALLHOME = ("callhome_train", "callhome_devtest", "callhome_evltest")
 _SETS = {
-    **{f"{split}_oracle": (split, "oracle") for split in (*_FISHER[1:], *_CALLHOME)},
-    **{split: (split, "ldc") for split in _FISHER},
-    **{f"{split}_fluent": (split, "fluent") for split in _FISHER if split != "fisher_dev2"},
+    **{f"{split}_oracle": (split, "oracle") for split in post2013.SIZES if split != "fisher_train"},
+    **{split: (split, "ldc") for split in post2013.SIZES},
+    **{f"fisher_{n}_fluent": (f"fisher_{n}", "fluent") for n in ("train", "dev", "test")},
 }
+_FLUENT_SIZES = {"fisher_dev": 3977, "fisher_test": 3641}
 _NOTHING = ("None", "None.", "NONE")
 
 log = logging.getLogger(__name__)
 
 
-class _Segment(NamedTuple):
-    call: str
-    rows: list[int]
-    """Of the call's transcript, from 1. They need not be adjacent."""
-    place: str
+def _parse(name: str) -> tuple[str, str]:
+    return choose(_SETS, name, "Fisher-CALLHOME")
 
 
-class _Files(NamedTuple):
-    mapping: Path
-    aligned: dict[str, Path]
-    """Our name -> a file with a line for each of the mapping's."""
-    transcripts: dict[str, Path]
-    fluent: list[Path]
+def needs(name: str) -> list[str]:
+    split, kind = _parse(name)
+    return [TEXT[post2013.collection(split)]] * (kind != "oracle") + ["fluent"] * (kind == "fluent")
 
 
 def files(location: Location, name: str) -> list[Path]:
-    found = _files(location, name)
-    return [found.mapping, *found.aligned.values(), *found.transcripts.values(), *found.fluent]
+    split_name, kind = _parse(name)
+    split = post2013.Split(location, split_name)
+    heard = list(_heard_files(location, name).values())
+    references = {} if kind == "fluent" else split.reference_files()
+    transcripts = heard[1:] if kind == "oracle" else split.call_files(TEXT).values()
+    # Their order is part of the keys of stored models.
+    return [
+        split.mapping,
+        heard[0],
+        *references.values(),
+        *transcripts,
+        *_fluent_files(location, name),
+    ]
 
 
 def read(location: Location, name: str) -> DataDir:
-    found = _files(location, name)
-    segments = _read_mapping(found.mapping)
-    texts = {}
-    for ours, path in found.aligned.items():
-        lines = read_lines(path)
-        if not any(lines[len(segments) :]):  # blank lines after the last
-            del lines[len(segments) :]
-        if len(lines) != len(segments):
-            raise UserError(
-                f"{path} has {len(lines)} lines, and {found.mapping} has {len(segments)}. Restore "
-                "the publisher's file: an editor may have dropped empty lines or split at a stray "
-                "carriage return."
-            )
-        clean = canonical if path.parent.name == "ldc" else ldc_spanish.plain_words
-        texts[ours] = dict(zip(segments, map(clean, lines), strict=True))
-    if found.transcripts:
-        calls = {call: ldc_spanish.read_turns(path) for call, path in found.transcripts.items()}
-        turns = {key: _merged(segment, calls[segment.call]) for key, segment in segments.items()}
+    split_name, kind = _parse(name)
+    split = post2013.Split(location, split_name)
+    texts = {
+        ours: {key: ldc_spanish.plain_words(line) for key, line in split.lines(path).items()}
+        for ours, path in _heard_files(location, name).items()
+    }
+    if kind != "oracle":
+        turns = split.turns()
         texts["text.tc.es"] = {key: turn.text for key, turn in turns.items()}
-    if found.fluent:
-        spans = {key: (segments[key].call, turn) for key, turn in turns.items()}
-        references = _fluent_references(found.fluent, spans, "train" in name)
+    if kind == "fluent":
+        spans = {key: (split.segments[key].call, turn) for key, turn in turns.items()}
+        references = _fluent_references(_fluent_files(location, name), spans, "train" in name)
         texts = {file: {key: text[key] for key in references[0]} for file, text in texts.items()}
         texts |= {f"text.tc.en.{n}": reference for n, reference in enumerate(references)}
+    else:
+        texts |= {ours: split.lines(path) for ours, path in split.reference_files().items()}
     return DataDir({}, texts=texts)
 
 
-def _files(location: Location, name: str) -> _Files:
-    if name not in _SETS:
-        raise UserError(f"Fisher-CALLHOME has no set '{name}', only {', '.join(_SETS)}.")
-    (split, kind), corpus = _SETS[name], location.root / "corpus"
-    mapping = location.root / "mapping" / split
-    if not mapping.is_file():
-        raise UserError(
-            f"There is no {mapping}. Point --corpus, or FISHER_CALLHOME_CORPUS in db.sh, at a copy "
-            "of fisher-callhome-corpus: the folder that holds mapping/ and corpus/."
-        )
-    aligned = {ASR_TEXT: corpus / "asr" / f"{split}.es"}
-    several = split in _FISHER[1:]
-    for n in [] if kind == "fluent" else [".0", ".1", ".2", ".3"] if several else [""]:
-        aligned[f"text.tc.en{n}"] = corpus / "ldc" / f"{split}.en{n}"
-    if kind == "oracle":
-        return _Files(mapping, aligned | {"text.tc.es": corpus / kind / f"{split}.es"}, {}, [])
-    calls = sorted({segment.call for segment in _read_mapping(mapping).values()})
-    transcripts = ldc_spanish.transcript_files(_part(location, "ldc2010t04", name), calls)
-    fluent = [
-        _part(location, "fluent", name) / "ids" / f"{split.removeprefix('fisher_')}.cleaned_{n}"
-        for n in (range(1 + several) if kind == "fluent" else ())
-    ]
-    return _Files(mapping, aligned, transcripts, fluent)
+def official_size(_: Location, name: str) -> int | None:
+    split, kind = _parse(name)
+    return (_FLUENT_SIZES if kind == "fluent" else post2013.SIZES).get(split)
 
 
-def _part(location: Location, part: str, name: str) -> Path:
-    if part not in location.parts:
-        raise UserError(
-            f"The set '{name}' needs {PARTS[part]}. Pass --corpus.{part} DIR, "
-            f"or set FISHER_{part.upper()} in egs2/TEMPLATE/db.sh."
-        )
-    return location.parts[part]
+def _heard_files(location: Location, name: str) -> dict[str, Path]:
+    split, kind = _parse(name)
+    folders = {ASR_TEXT: "asr"} | ({"text.tc.es": "oracle"} if kind == "oracle" else {})
+    return {ours: location.root / "corpus" / f / f"{split}.es" for ours, f in folders.items()}
 
 
-def _read_mapping(path: Path) -> dict[str, _Segment]:
-    segments: dict[str, _Segment] = {}
-    for number, line in enumerate(read_lines(path), 1):
-        if not line:
-            continue
-        try:
-            call, rows = line.split()
-            segment = _Segment(call, [int(row) for row in rows.split("_")], f"{path}:{number}")
-        except ValueError:
-            raise UserError(
-                f"{path}:{number}: expected 'call rows', as in 'sp_0085 5_7'. Restore the file."
-            ) from None
-        segments[f"{call}-{len(segments) + 1:06d}"] = segment
-    if not segments:
-        raise UserError(f"{path} is empty. Restore the publisher's file.")
-    return segments
-
-
-def _merged(segment: _Segment, turns: list[Turn]) -> Turn:
-    if max(segment.rows) > len(turns):
-        raise UserError(
-            f"{segment.place}: {segment.call}.tdf has no row {max(segment.rows)}, only "
-            f"{len(turns)}. Restore the LDC's file."
-        )
-    rows = [turns[row - 1] for row in segment.rows]
-    return rows[0]._replace(end=rows[-1].end, text=canonical(" ".join(row.text for row in rows)))
+def _fluent_files(location: Location, name: str) -> list[Path]:
+    split, kind = _parse(name)
+    if kind != "fluent":
+        return []
+    folder, stem = location.parts["fluent"] / "ids", split.removeprefix("fisher_")
+    if not folder.is_dir():
+        raise wrong_folder(folder.parent, _PARTS["fluent"], "--corpus.fluent")
+    return [folder / f"{stem}.cleaned_{n}" for n in range(1 if stem == "train" else 2)]
 
 
 def _fluent_references(
@@ -167,10 +122,13 @@ def _fluent_references(
                 unclaimed.remove(name)
     if unclaimed:
         fault = f"{paths[0]}: the LDC's transcripts have no segment {some(sorted(unclaimed), 2)}"
-        if not training or len(unclaimed) > len(theirs) / 20:
+        if not training or len(unclaimed) > MOST_LOST * len(theirs):
             raise UserError(f"{fault}. Check that both copies are unedited.")
         log.warning("%s. Training goes on without.", fault)
     return [
         {key: "" if table[name] in _NOTHING else table[name] for key, name in theirs.items()}
         for table in tables
     ]
+
+
+CORPUS = Corpus(post2013.ROOT, files, read, _PARTS, needs, official_size)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from espnet_ext.corpora.location import Location
+from espnet_ext.corpora.corpus import Corpus, Location, Part
 from espnet_ext.data.datadir import (
     DataDir,
     is_text_alone,
@@ -11,9 +11,6 @@ from espnet_ext.data.datadir import (
     text_files,
 )
 from espnet_ext.errors import UserError
-
-URL = None
-PARTS: dict[str, str] = {}
 
 _INDEXES = ("wav.scp", "segments", "utt2spk", "utt2speed", "reco2file_and_channel")
 
@@ -38,3 +35,6 @@ def files(location: Location, name: str) -> list[Path]:
 
 def read(location: Location, name: str) -> DataDir:
     return read_datadir(location.root / name, location.allow_pipes)
+
+
+CORPUS = Corpus(Part("a folder with a Kaldi data directory for each set", ""), files, read)

@@ -1,15 +1,40 @@
-"""The LDC's transcripts of Fisher Spanish (LDC2010T04): a tab-separated file for each call."""
+"""The LDC's Spanish telephone calls, Fisher and CALLHOME: a transcript and a recording for each."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from espnet_ext.corpora.corpus import Location, Part, wrong_folder
 from espnet_ext.errors import UserError
 from espnet_ext.files import canonical, read_lines
 
+PARTS = {
+    "ldc2010s01": Part(
+        "LDC2010S01, Fisher's audio: the folder that holds data/speech/<call>.sph",
+        "FISHER_LDC2010S01",
+    ),
+    "ldc2010t04": Part(
+        "LDC2010T04, Fisher's transcripts: the folder that holds data/transcripts/<call>.tdf",
+        "FISHER_LDC2010T04",
+    ),
+    "ldc96s35": Part(
+        "LDC96S35, CALLHOME's audio: the folder that holds CALLHOME/SPANISH/SPEECH/*/SP_<n>.SPH",
+        "CALLHOME_LDC96S35",
+    ),
+    "ldc96t17": Part(
+        "LDC96T17, CALLHOME's transcripts: the folder that holds transcrp/*/sp_<n>.txt",
+        "CALLHOME_LDC96T17",
+    ),
+}
+AUDIO = {"fisher": "ldc2010s01", "callhome": "ldc96s35"}
+TEXT = {"fisher": "ldc2010t04", "callhome": "ldc96t17"}
+
+_SUFFIXES = {"ldc2010s01": ".sph", "ldc2010t04": ".tdf", "ldc96s35": ".sph", "ldc96t17": ".txt"}
+_DEEPEST = 5
 # What Post et al. remove: tags, noises and comments, and the marks around doubtful words.
-_MARKUP = re.compile(r"<[^>]*>|\{[^}]*\}|\[[^\]]*\]|[()+*/#]")
-_FOLDERS = ("data/transcripts", "fisher_spa_tr/data/transcripts", ".")
+_MARKUP = re.compile(r"<[^>]*>|\{[^}]*\}|\[[^\]]*\]+|[()+*/#]")
+_CALLHOME_LINE = re.compile(r"\s*(\d+\.?\d*)\s+(\d+\.?\d*)\s+([^\s:]+)\s*:?(.*)")
 
 
 class Turn(NamedTuple):
@@ -23,23 +48,34 @@ def plain_words(text: str) -> str:
     return canonical(_MARKUP.sub("", text))
 
 
-def transcript_files(root: Path, calls: list[str]) -> dict[str, Path]:
-    folder = next((root / name for name in _FOLDERS if any((root / name).glob("*.tdf"))), None)
-    if folder is None:
-        raise UserError(
-            f"{root} is not LDC2010T04. Name the folder that holds data/transcripts/<call>.tdf."
-        )
-    return {call: folder / f"{call}.tdf" for call in calls}
+def call_files(location: Location, part: str, calls: Iterable[str]) -> dict[str, Path]:
+    """Copies differ in their discs, folders and letter case, so a call is found by its name.
+
+    One that is missing gets the path that it would have beside the others.
+    """
+    root, suffix, found = location.parts[part], _SUFFIXES[part], dict[str, Path]()
+    for parent, folders, names in root.walk(follow_symlinks=True):
+        folders[:] = sorted(folders) if len(parent.parts) - len(root.parts) < _DEEPEST else []
+        found |= {name.lower(): parent / name for name in names if name.lower().endswith(suffix)}
+    names_of = {call: call + suffix for call in calls}
+    other = next((found[name] for name in names_of.values() if name in found), None)
+    if other is None:
+        raise wrong_folder(root, PARTS[part], f"--corpus.{part}")
+    return {call: found.get(name, other.with_name(name)) for call, name in names_of.items()}
 
 
-def read_turns(path: Path) -> list[Turn]:
-    """Every row below the header, in file order: the mappings count them."""
-    turns = []
+def read_turns(path: Path) -> list[Turn | None]:
+    """Every row in file order, since the mappings count them. None is one that holds no turn."""
+    return _fisher_turns(path) if path.suffix.lower() == ".tdf" else _callhome_turns(path)
+
+
+def _fisher_turns(path: Path) -> list[Turn | None]:
+    turns: list[Turn | None] = []
     for number, line in enumerate(read_lines(path), 1):
         if line.startswith(("file;unicode", ";;")):
             continue
-        if not line:  # a row too, to the script that made the mappings
-            turns.append(Turn("A", 0.0, 0.0, ""))
+        if not line:
+            turns.append(None)
             continue
         cells = line.split("\t")
         try:
@@ -52,3 +88,20 @@ def read_turns(path: Path) -> list[Turn]:
                 "Restore the LDC's file."
             ) from None
     return turns
+
+
+def _callhome_turns(path: Path) -> list[Turn | None]:
+    """A line is `start end speaker: text`, in ISO-8859-1. B, B1 and so on are on channel B."""
+    text = path.read_bytes().decode("latin-1")
+    if text.startswith("ï»¿") or len(re.findall("Ã[¡©\xad³º±]", text)) > len(
+        re.findall("[áéíóúñ]", text)
+    ):
+        raise UserError(f"{path} has been converted to UTF-8. Restore the LDC's ISO-8859-1 file.")
+    return [
+        Turn(
+            "B" if "B" in found[3] else "A", float(found[1]), float(found[2]), plain_words(found[4])
+        )
+        if (found := _CALLHOME_LINE.match(line))
+        else None
+        for line in text.split("\n")
+    ]

@@ -2,6 +2,9 @@
 
 Under the published protocol `dev` is the test set, and 100 training clips are held out for
 validation. Ours are every 46th in sorted order, which covers all three speakers.
+
+The sentences come from two sources, which the ids call Dico and Part. `<set>_dico` and
+`<set>_part` are a set's clips from each.
 """
 
 import html
@@ -9,16 +12,19 @@ import os
 import re
 from pathlib import Path
 
-from espnet_ext.corpora.location import Location
+from espnet_ext.corpora.corpus import Corpus, Location, Part, choose, wrong_folder
 from espnet_ext.data.audio import Clip, Recording
 from espnet_ext.data.datadir import DataDir
-from espnet_ext.errors import UserError
 from espnet_ext.files import canonical, read_text
 
-URL = "https://github.com/besacier/mboshi-french-parallel-corpus/archive/refs/heads/master.tar.gz"
-PARTS: dict[str, str] = {}
-
+_ROOT = Part(
+    "Mboshi-French: the folder that holds full_corpus_newsplit/{train,dev}/<id>.wav",
+    "MBOSHI_FRENCH",
+    "https://github.com/besacier/mboshi-french-parallel-corpus/archive/refs/heads/master.tar.gz",
+)
+_SIZES = {"train": 4516, "valid": 100, "dev": 514}
 _FOLDERS = {"train": "train", "valid": "train", "dev": "dev"}
+_SETS = {whole + tag: (whole, tag) for tag in ("", "_dico", "_part") for whole in _FOLDERS}
 _VALID = slice(0, 4600, 46)
 _TEXTS = {
     "text.tc.mb": ".mb",
@@ -53,22 +59,21 @@ def _sentence(path: Path) -> str:
 
 
 def _clips_of(root: Path, name: str) -> tuple[Path, list[str]]:
-    if name not in _FOLDERS:
-        raise UserError(f"Mboshi-French has no set '{name}', only {', '.join(_FOLDERS)}.")
+    whole, tag = choose(_SETS, name, "Mboshi-French")
     split = root if root.name == "full_corpus_newsplit" else root / "full_corpus_newsplit"
-    folder = split / _FOLDERS[name]
+    folder = split / _FOLDERS[whole]
     names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
     # By any of its files, so that a clip that lacks one is an error rather than left out.
     keys = sorted(
         {n.rsplit(".", 1)[0] for n in names if n.endswith((".wav", ".mb", ".fr")) and n[0] != "."}
     )
     if not keys:
-        raise UserError(
-            f"{root} is not the Mboshi-French corpus. Point --corpus, or MBOSHI_FRENCH in db.sh, "
-            "at the folder that holds full_corpus_newsplit/{train,dev}/<id>.wav."
-        )
-    if name == "valid":
-        return folder, keys[_VALID]
-    if name == "train":
+        raise wrong_folder(root, _ROOT)
+    if whole == "valid":
+        keys = keys[_VALID]
+    elif whole == "train":
         del keys[_VALID]
-    return folder, keys
+    return folder, [key for key in keys if tag in key.lower()]
+
+
+CORPUS = Corpus(_ROOT, files, read, official_size=lambda _, name: _SIZES.get(name))

@@ -2,17 +2,20 @@
 
 import io
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from espnet_ext.errors import UserError
+from espnet_ext.data import sphere
+from espnet_ext.errors import MissingTool, UserError
 from espnet_ext.progress import progress
 
 Samples = NDArray[np.float32]
@@ -22,21 +25,47 @@ OVERSHOOT_S = 0.5
 """How far a segment may pass the end of its recording, as in Kaldi, and be clamped."""
 
 
-@dataclass(frozen=True)
+class Header(NamedTuple):
+    frames: int
+    rate: int
+    channels: int
+
+    @property
+    def seconds(self) -> float:
+        return self.frames / self.rate
+
+
+@dataclass(frozen=True, slots=True)
 class Recording:
     source: Path | str
     """A file, or a shell command that the user has allowed."""
     place: str = ""
     """The ``file:line`` that named it."""
 
+    def header(self) -> Header:
+        """Of a file, nothing is decoded."""
+        if found := self._shortened():
+            return Header(*found[0])
+        with self.open() as file:
+            return _header(file)
+
     def open(self) -> soundfile.SoundFile:
         if isinstance(self.source, Path) and not self.source.is_file():
             raise UserError(f"{self.place}: there is no file '{self.source}'. Correct the path.")
-        file = self.source if isinstance(self.source, Path) else io.BytesIO(_output(self))
         try:
-            return soundfile.SoundFile(file)
+            return soundfile.SoundFile(
+                io.BytesIO(self.output()) if self.is_piped() else self.source
+            )
         except soundfile.LibsndfileError as error:
             raise self.unreadable(error) from None
+
+    def is_piped(self) -> bool:
+        """Whether another program has to decode all of it, for any part to be read."""
+        return isinstance(self.source, str) or bool(self._shortened())
+
+    def output(self) -> bytes:
+        found = self._shortened()
+        return _output(tuple(found[1]) if found else str(self.source), self.place)
 
     def is_empty_file(self) -> bool:
         return (
@@ -48,22 +77,31 @@ class Recording:
     def unreadable(self, error: soundfile.LibsndfileError) -> UserError:
         return UserError(
             f"{self.place}: cannot read '{self.source}' ({error.error_string.rstrip('.')}). "
-            "Convert it to WAV, FLAC, MP3, Ogg or uncompressed SPHERE."
+            "Convert it to WAV, FLAC, MP3, Ogg or SPHERE."
         )
+
+    def _shortened(self) -> tuple[tuple[int, ...], list[str]] | None:
+        is_file = isinstance(self.source, Path) and self.source.is_file()
+        return sphere.shortened(Path(self.source)) if is_file else None
+
+
+def _header(file: soundfile.SoundFile) -> Header:
+    return Header(file.frames, file.samplerate, file.channels)
 
 
 @lru_cache(maxsize=2)
-def _output(recording: Recording) -> bytes:
-    result = subprocess.run(
-        recording.source, shell=True, capture_output=True, stdin=subprocess.DEVNULL
-    )
+def _output(command: str | tuple[str, ...], place: str) -> bytes:
+    is_shell = isinstance(command, str)
+    result = subprocess.run(command, shell=is_shell, capture_output=True, stdin=subprocess.DEVNULL)
     if result.returncode:
         cause = result.stderr.decode(errors="replace").strip()
-        raise UserError(f"{recording.place}: the command failed: {cause}")
+        raise UserError(
+            f"{place}: {'the command' if is_shell else ' '.join(command)} failed: {cause}"
+        )
     return result.stdout
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Clip:
     recording: Recording
     start: float = 0.0
@@ -73,52 +111,57 @@ class Clip:
     speed: float = 1.0
     place: str = ""
 
-    def duration(self) -> float:
-        """Seconds of audio. Reads just the header, and raises for a faulty clip."""
-        if self.recording.is_empty_file():
-            return 0.0
-        with self.recording.open() as file:
-            return len(self._span(file)) / file.samplerate / self.speed
-
     def read(self, rate: int) -> Samples:
-        if self.recording.is_empty_file():
-            return np.zeros(0, np.float32)
-        with self.recording.open() as file:
-            span = self._span(file)
-            try:
-                if span.start:
-                    file.seek(span.start)
-                channels = file.read(len(span), dtype="float32", always_2d=True)
-            except soundfile.LibsndfileError as error:
-                raise self.recording.unreadable(error) from None
-            played_rate = file.samplerate * self.speed
-        if self.channel is None and channels.shape[1] > 1:
-            samples = channels.mean(axis=1)
-        else:
-            samples = np.ascontiguousarray(channels[:, self.channel or 0])
-        if not np.isfinite(samples).all():
-            raise UserError(
-                f"{self.recording.place}: the audio holds NaN or infinity. Export it again."
-            )
-        return samples if played_rate == rate else soxr.resample(samples, played_rate, rate)
+        (samples,) = read_together([self], rate)
+        return samples
 
-    def _span(self, file: soundfile.SoundFile) -> range:
-        length = file.frames / file.samplerate
+    def is_void(self) -> bool:
+        """Whether it is empty, whatever its recording holds."""
+        return self.start == self.end == 0
+
+    def span(self, header: Header) -> range:
         last = self.start if self.end is None else self.end
-        if last > length + OVERSHOOT_S:
+        if last > header.seconds + OVERSHOOT_S:
             raise UserError(
                 f"{self.place}: the segment reaches {last:g} s, but '{self.recording.source}' ends "
-                f"at {length:.2f} s. Correct the times (in seconds; an end of -1 means the end)."
+                f"at {header.seconds:.2f} s. Correct the times (in seconds; an end of -1 means the "
+                "end)."
             )
-        if self.channel is not None and self.channel >= file.channels:
+        if self.channel is not None and self.channel >= header.channels:
             raise UserError(
                 f"{self.place}: '{self.recording.source}' has no channel {self.channel}. "
                 "Channels count from 0."
             )
-        stop = file.frames if self.end is None else round(self.end * file.samplerate)
-        return range(
-            *(min(frame, file.frames) for frame in (round(self.start * file.samplerate), stop))
-        )
+        stop = header.frames if self.end is None else round(self.end * header.rate)
+        return range(*(min(n, header.frames) for n in (round(self.start * header.rate), stop)))
+
+
+def read_together(clips: Sequence[Clip], rate: int) -> Iterator[Samples]:
+    """Clips of one recording, which is opened once. A clip's speeds share one read."""
+    recording = clips[0].recording
+    if recording.is_empty_file() or all(clip.is_void() for clip in clips):
+        yield from (np.zeros(0, np.float32) for _ in clips)
+        return
+    with recording.open() as file:
+        header = _header(file)
+        for (span, channel), alike in groupby(clips, lambda c: (c.span(header), c.channel)):
+            try:
+                if span.start != file.tell():
+                    file.seek(span.start)
+                channels = file.read(len(span), dtype="float32", always_2d=True)
+            except soundfile.LibsndfileError as error:
+                raise recording.unreadable(error) from None
+            if channel is None and channels.shape[1] > 1:
+                samples = channels.mean(axis=1)
+            else:
+                samples = np.ascontiguousarray(channels[:, channel or 0])
+            if not np.isfinite(samples).all():
+                raise UserError(
+                    f"{recording.place}: the audio holds NaN or infinity. Export it again."
+                )
+            for clip in alike:
+                played = header.rate * clip.speed
+                yield samples if played == rate else soxr.resample(samples, played, rate)
 
 
 def write_audio(path: Path, samples: Samples, rate: int) -> None:
@@ -131,16 +174,50 @@ def write_audio(path: Path, samples: Samples, rate: int) -> None:
     path.write_bytes(buffer.getvalue())
 
 
+def by_recording(clips: Mapping[str, Clip]) -> list[list[str]]:
+    """The ids of each recording's clips, in the order of their times."""
+    groups: dict[Path | str, list[str]] = {}
+    for key, clip in clips.items():
+        groups.setdefault(clip.recording.source, []).append(key)
+    return [
+        sorted(keys, key=lambda key: (clips[key].start, clips[key].end or 0))
+        for keys in groups.values()
+    ]
+
+
+def measure(clips: Mapping[str, Clip]) -> tuple[dict[str, float], dict[str, str]]:
+    """The seconds of each sound clip, and the fault of each other. Each header is read once."""
+    durations: dict[str, float] = {}
+    faults: dict[str, str] = {}
+    for keys in progress(by_recording(clips), "checking audio", unit="file"):
+        recording = clips[keys[0]].recording
+        if recording.is_empty_file() or all(clips[key].is_void() for key in keys):
+            durations |= dict.fromkeys(keys, 0.0)
+            continue
+        try:
+            header = recording.header()
+        except MissingTool:
+            raise
+        except UserError as error:
+            faults |= dict.fromkeys(keys, str(error))
+            continue
+        for key in keys:
+            try:
+                durations[key] = len(clips[key].span(header)) / header.rate / clips[key].speed
+            except UserError as error:
+                faults[key] = str(error)
+    return durations, faults
+
+
+def list_faults(faults: Mapping[str, str]) -> str:
+    distinct = list(dict.fromkeys(faults.values()))
+    more = [f"... and {len(distinct) - _FAULTS_SHOWN} more."] * (len(distinct) > _FAULTS_SHOWN)
+    return "\n".join(distinct[:_FAULTS_SHOWN] + more)
+
+
 def check_clips(clips: Mapping[str, Clip]) -> dict[str, float]:
     """Return each clip's seconds, or raise one error for all the faulty clips."""
-    durations: dict[str, float] = {}
-    faults: dict[str, None] = {}
-    for key, clip in progress(clips.items(), "checking audio", unit="clip"):
-        try:
-            durations[key] = clip.duration()
-        except UserError as error:
-            faults[str(error)] = None
+    durations, faults = measure(clips)
     if faults:
-        more = [f"... and {len(faults) - _FAULTS_SHOWN} more."] * (len(faults) > _FAULTS_SHOWN)
-        raise UserError("\n".join([*faults][:_FAULTS_SHOWN] + more))
+        raise UserError(list_faults(faults))
     return durations

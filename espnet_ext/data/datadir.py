@@ -8,7 +8,14 @@ from pathlib import Path
 from espnet_ext.config.conventions import ASR_TEXT, TEXT_FILES, Side
 from espnet_ext.data.audio import Clip, Recording
 from espnet_ext.data.normalize import CASES, normalize
-from espnet_ext.data.tables import Row, read_rows, read_sentences, require_ids, write_table
+from espnet_ext.data.tables import (
+    Row,
+    each_row,
+    read_rows,
+    read_sentences,
+    require_ids,
+    write_table,
+)
 from espnet_ext.errors import UserError
 
 _CHANNELS = {"A": 0, "B": 1}
@@ -123,7 +130,9 @@ def _read_tables(folder: Path, ids: Collection[str], index: Path) -> DataDir:
     return DataDir({}, tables.pop("utt2spk", {}), tables)
 
 
-def read_clips(folder: Path, allow_pipes: bool = False) -> dict[str, Clip]:
+def read_clips(
+    folder: Path, allow_pipes: bool = False, segments: str = "segments"
+) -> dict[str, Clip]:
     recordings = read_recordings(folder, allow_pipes)
     if (folder / "reco2file_and_channel").exists():
         sides = read_rows(folder / "reco2file_and_channel")
@@ -139,11 +148,14 @@ def read_clips(folder: Path, allow_pipes: bool = False) -> dict[str, Clip]:
         key: Clip(r, channel=channels.get(key), place=r.place) for key, r in recordings.items()
     }
     clips = whole
-    if (folder / "segments").exists():
-        clips = {key: _segment(row, whole) for key, row in read_rows(folder / "segments").items()}
+    if (path := folder / segments).exists():
+        clips = {
+            key: _segment(Row(value, f"{path}:{n}"), whole) for key, value, n in each_row(path)
+        }
     if (folder / "utt2speed").exists():
-        speeds = read_sentences(folder / "utt2speed")
-        clips = {key: replace(clip, speed=float(speeds[key])) for key, clip in clips.items()}
+        for key, speed, _ in each_row(folder / "utt2speed"):
+            if key in clips:
+                clips[key] = replace(clips[key], speed=float(speed))
     if not clips:
         raise UserError(f"{folder}: there are no utterances. List them in wav.scp (and segments).")
     return dict(sorted(clips.items()))
@@ -173,8 +185,7 @@ def read_recordings(folder: Path, allow_pipes: bool) -> dict[str, Recording]:
 
 
 def _is_stereo(recording: Recording) -> bool:
-    with recording.open() as file:
-        return file.channels > 1
+    return recording.header().channels > 1
 
 
 def _segment(row: Row, recordings: dict[str, Clip]) -> Clip:

@@ -1,12 +1,12 @@
 """Kaldi's ``id value`` files."""
 
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from espnet_ext.errors import UserError
-from espnet_ext.files import canonical, read_lines, write_text
+from espnet_ext.files import atomic, canonical, read_lines
 
 
 class Row(NamedTuple):
@@ -16,28 +16,33 @@ class Row(NamedTuple):
 
 def read_rows(path: Path) -> dict[str, Row]:
     """Read ``id value`` lines in file order. A value may be empty; an id may not repeat."""
-    rows: dict[str, Row] = {}
+    return {key: Row(value, f"{path}:{number}") for key, value, number in each_row(path)}
+
+
+def read_sentences(path: Path) -> dict[str, str]:
+    return {key: canonical(value) for key, value, _ in each_row(path)}
+
+
+def each_row(path: Path) -> Iterator[tuple[str, str, int]]:
+    """Each id, its value and its line."""
+    seen: dict[str, int] = {}
     for number, line in enumerate(read_lines(path), 1):
         # Files joined with `cat` carry a byte-order mark at each seam.
         fields = line.lstrip("\ufeff").split(maxsplit=1)
         if not fields:
             continue
-        key, place = unicodedata.normalize("NFC", fields[0]), f"{path}:{number}"
-        if key in rows:
+        key = unicodedata.normalize("NFC", fields[0])
+        if seen.setdefault(key, number) != number:
             raise UserError(
-                f"{place}: the id '{key}' is already at {rows[key].place}. "
+                f"{path}:{number}: the id '{key}' is already at {path}:{seen[key]}. "
                 "Each line must start with an id of its own."
             )
-        rows[key] = Row("".join(fields[1:]), place)
-    return rows
-
-
-def read_sentences(path: Path) -> dict[str, str]:
-    return {key: canonical(row.value) for key, row in read_rows(path).items()}
+        yield key, "".join(fields[1:]), number
 
 
 def write_table(path: Path, values: Mapping[str, object]) -> None:
-    write_text(path, "".join(f"{key} {values[key]}".rstrip() + "\n" for key in sorted(values)))
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.writelines(f"{key} {values[key]}".rstrip() + "\n" for key in sorted(values))
 
 
 def require_ids(path: Path, found: Collection[str], wanted: Collection[str], source: Path) -> None:

@@ -12,6 +12,9 @@ from espnet_ext.files import write_text
 
 BLANK, UNKNOWN, END, SPACE = "<blank>", "<unk>", "<sos/eos>", "<space>"
 TOKEN_LIST, BPE_MODEL = "tokens.txt", "bpe.model"
+_LONG_TEXT = 10_000_000
+"""In characters. SentencePiece takes 25 bytes for each, so a longer text goes in as word counts,
+which say as much: no piece crosses a space."""
 
 log = logging.getLogger(__name__)
 
@@ -69,9 +72,13 @@ def train_tokenizer(sentences: Sequence[str], kind: str, size: int, mode: str, o
 
 def _train_pieces(sentences: Sequence[str], size: int, mode: str, path: Path) -> list[str]:
     alphabet = set("▁").union(*sentences) - {" "}
-    model = io.BytesIO()
+    model, is_long = io.BytesIO(), sum(map(len, sentences)) > _LONG_TEXT
+    if is_long:
+        counts = Counter(word for sentence in sentences for word in sentence.split())
+        sentences = [f"{word}\t{count}" for word, count in counts.items()]
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(sentences),
+        **({"input_format": "tsv"} if is_long else {}),
         model_writer=model,
         model_type=mode,
         vocab_size=max(size - 2, len(alphabet) + 1),

@@ -19,13 +19,13 @@ def check_join(speech: ModelFiles, mt: ModelFiles) -> None:
         raise UserError(f"{second} is not an MT model. Give a model that translates text.")
     if speech.task not in ("asr", "st"):
         raise UserError(f"{first} is not a speech model. A cascade starts with a recogniser.")
-    if speech.source and mt.source:
-        if speech.source.lang != mt.source.lang:
+    if (writes := speech.text("src")) and (reads := mt.text("src")):
+        if writes.lang != reads.lang:
             log.warning(
-                "%s writes '%s', but %s reads '%s'.", first, speech.source.lang, second,
-                mt.source.lang,
+                "%s writes '%s', but %s reads '%s'.", first, writes.lang, second,
+                reads.lang,
             )  # fmt: skip
-        if speech.source.case == mt.source.case:
+        if writes.case == reads.case:
             return
     written, read = _marks(speech), _marks(mt)
     for mark in sorted(written.keys() & read.keys()):
@@ -46,9 +46,9 @@ def _marks(model: ModelFiles) -> dict[str, bool]:
     if config.get("src_token_list") != config["token_list"]:
         return marks
     # In a joint vocabulary they may have come from the translations.
-    if model.source is None:
+    if (source := model.text("src")) is None:
         return {mark: False for mark, present in marks.items() if not present}
-    return {mark: marks[mark] and mark in CASE_MARKS[model.source.case] for mark in marks}
+    return {mark: marks[mark] and mark in CASE_MARKS[source.case] for mark in marks}
 
 
 def joined(transcribed: Decoded, translated: Decoded) -> Decoded:

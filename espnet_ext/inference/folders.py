@@ -1,7 +1,9 @@
 """The files of a trained model: one of our experiment folders, or stock ESPnet's."""
 
+import copy
 import json
 import logging
+import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +11,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from espnet_ext.config.conventions import STAMP, WEIGHTS
+from espnet_ext.config.conventions import STAMP, WEIGHTS, Side
 from espnet_ext.errors import UserError
-from espnet_ext.files import read_text
+from espnet_ext.files import read_text, write_text
 
 _WEIGHT_PATTERNS = (
     WEIGHTS,
@@ -21,12 +23,17 @@ _WEIGHT_PATTERNS = (
     "*.best.pth",
     "*.pth",
 )
+_COMPANIONS = {
+    "bpemodel": "tgt.model",
+    "src_bpemodel": "src.model",
+    "stats_file": "feats_stats.npz",
+}
 _PRETRAINING = "new_quantizer"  # a setting of that task alone
 
 log = logging.getLogger(__name__)
 
 
-class SourceText(NamedTuple):
+class TextKind(NamedTuple):
     lang: str
     case: str
 
@@ -58,14 +65,35 @@ class ModelFiles:
             return "mt" if self.config.get("frontend") == "embed" else "st"
         return "lm" if "lm" in self.config else "asr"
 
-    @cached_property
-    def source(self) -> SourceText | None:
-        """What the recipe recorded of the source text. Stock ESPnet records nothing."""
+    def text(self, side: Side) -> TextKind | None:
+        """What the recipe recorded of one side's text. Stock ESPnet records nothing."""
         stamp = self.config_path.with_name(STAMP)
         steps = json.loads(read_text(stamp))["lineage"].values() if stamp.exists() else ()
-        return next(
-            (SourceText(s["src.lang"], s["src.case"]) for s in steps if "src.case" in s), None
+        known = [each for each in steps if f"{side}.case" in each]
+        return TextKind(known[0][f"{side}.lang"], known[0][f"{side}.case"]) if known else None
+
+    def companions(self) -> dict[str, Path]:
+        """The files that the model needs beside its config and weights, by their settings."""
+        config = self.config
+        named = {
+            f"{prefix}bpemodel": config[f"{prefix}bpemodel"]
+            for prefix in ("", "src_")
+            if config.get(f"{prefix}token_type") == "bpe"
+        }
+        if config.get("normalize") == "global_mvn":
+            named["stats_file"] = config["normalize_conf"]["stats_file"]
+        return {key: self.find(path) for key, path in named.items()}
+
+    def export(self, folder: Path) -> None:
+        """Copy the model to a folder that depends on no other."""
+        config = copy.deepcopy(self.config)
+        for key, path in self.companions().items():
+            owner = config["normalize_conf"] if key == "stats_file" else config
+            owner[key] = shutil.copyfile(path, folder / _COMPANIONS[key]).name
+        write_text(
+            folder / "config.yaml", yaml.safe_dump(config, allow_unicode=True, sort_keys=False)
         )
+        shutil.copyfile(self.weights, folder / WEIGHTS)
 
     def find(self, named: str) -> Path:
         """Find a file that the config names, also if the model has moved since.

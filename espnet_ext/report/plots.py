@@ -1,5 +1,6 @@
 """Scores against a swept setting."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -8,11 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from espnet_ext.files import atomic
-from espnet_ext.metrics.names import NAMES
+from espnet_ext.metrics.names import HEADINGS
 
 Setting = float | str
 Curves = Mapping[str, Mapping[str, Sequence[tuple[Setting, float]]]]
 
+_PANELS_ACROSS = 3
 _MARKERS = "os^Dv<>"  # series stay apart in greyscale, and past the ten colours
 
 
@@ -24,8 +26,10 @@ def plot_sweep(path: Path, x_label: str, curves: Curves) -> None:
         raise ValueError(f"no points to plot in {path}")
     positions = _positions(settings)
 
-    figure = Figure(figsize=(4.2 * len(curves), 3.2 + 0.22 * len(labels)), layout="constrained")
-    panels = figure.subplots(1, len(curves), squeeze=False)[0]
+    across = min(len(curves), _PANELS_ACROSS)
+    down = math.ceil(len(curves) / across)
+    figure = Figure(figsize=(4.2 * across, 3.2 * down + 0.22 * len(labels)), layout="constrained")
+    panels = [figure.add_subplot(down, across, n + 1) for n in range(len(curves))]
     lines = {}
     for axes, (metric, panel) in zip(panels, curves.items(), strict=True):
         for label, points in panel.items():
@@ -40,7 +44,7 @@ def plot_sweep(path: Path, x_label: str, curves: Curves) -> None:
             )
         _mark_settings(axes, positions)
         axes.set_xlabel(x_label, parse_math=False)
-        axes.set_ylabel(NAMES.get(metric, metric), parse_math=False)
+        axes.set_ylabel(HEADINGS.get(metric, metric), parse_math=False)
         axes.ticklabel_format(axis="y", useOffset=False)
         axes.grid(alpha=0.3)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from espnet_ext.files import write_text
-from espnet_ext.metrics.names import NAMES
+from espnet_ext.metrics.names import HEADINGS
 from espnet_ext.report.escape import csv_cell, latex_text, markdown_cell, markdown_text
 
 SIGNIFICANCE_LEVEL = 0.05
@@ -105,7 +105,7 @@ def _cells(table: Table, escape: Callable[[str], str], star: str) -> list[list[s
 
 
 def _headers(table: Table) -> dict[Column, str]:
-    names = {column: NAMES.get(column.metric, column.metric) for column in table.columns}
+    names = {column: HEADINGS.get(column.metric, column.metric) for column in table.columns}
     if len({column.test_set for column in table.columns}) == 1:
         return names
     return {column: f"{column.test_set} {name}" for column, name in names.items()}

@@ -11,11 +11,10 @@ from espnet_ext.config.links import with_setup
 from espnet_ext.config.reading import merge, parse_args, read_yaml
 from espnet_ext.config.recipe import Recipe
 from espnet_ext.config.run import Options
-from espnet_ext.corpora import CORPORA, Corpus
-from espnet_ext.corpora.location import Location
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.digests import Digests
 from espnet_ext.stages.folds import Fold
+from espnet_ext.stages.user_corpus import UserCorpus
 
 
 @dataclass(eq=False)  # hashed by identity: the stages cache their steps on it
@@ -26,6 +25,8 @@ class Experiment:
     setup: str | None = None
     fold: Fold | None = None
     """If set, training is without that fold."""
+    tokens_of: str | None = None
+    """If set, the tokens are that model's."""
     parent: "Experiment | None" = None
 
     @property
@@ -36,14 +37,14 @@ class Experiment:
     def of(self, name: str) -> "Experiment":
         """The recipe as a model or LM sees it, under its setup."""
         recipe = self.recipe
-        return _derived(
-            self.whole,
-            {**recipe.models, **recipe.neural_lms, **recipe.ngrams}[name].setup,
-            self.fold,
-        )
+        if name in recipe.models:
+            model = recipe.models[name]
+            return _derived(self.whole, model.setup, self.fold, name if model.trained else None)
+        lm = {**recipe.neural_lms, **recipe.ngrams}[name]
+        return _derived(self.whole, lm.setup, self.fold, lm.tokens_of)
 
     def without(self, fold: Fold) -> "Experiment":
-        return _derived(self.whole, self.setup, fold)
+        return _derived(self.whole, self.setup, fold, self.tokens_of)
 
     def suffix(self, *settings: str) -> str:
         """For the name of a step that a setup has its own of, if it changes one of `settings`."""
@@ -61,34 +62,11 @@ class Experiment:
             self.parent.digests if self.parent else Digests(self.options.dumpdir / ".digests.json")
         )
 
-    @property
-    def corpus(self) -> Corpus:
-        if self.recipe.corpus_type not in CORPORA:
-            raise UserError(
-                f"{self.folder / 'recipe.yaml'}: corpus_type is '{self.recipe.corpus_type}', "
-                f"not one of {', '.join(CORPORA)}."
-            )
-        return CORPORA[self.recipe.corpus_type]
-
     @cached_property
-    def corpus_root(self) -> Path:
-        if self.recipe.corpus is not None:
-            return (self.folder / self.recipe.corpus).resolve()
-        if self.corpus.URL is None:
-            raise UserError("No corpus is named. Pass --corpus DIR, or set it in recipe.yaml.")
-        return self.folder / "downloads" / self.recipe.corpus_type
-
-    @cached_property
-    def corpus_location(self) -> Location:
-        for name in sorted(self.recipe.corpus_parts.keys() - self.corpus.PARTS.keys()):
-            known = ", ".join(self.corpus.PARTS) or "none"
-            raise UserError(f"This corpus has no part '{name}'. Its parts are: {known}.")
-        parts = {name: self.folder / path for name, path in self.recipe.corpus_parts.items()}
-        return Location(self.corpus_root, parts, self.options.allow_pipes)
-
-    @property
-    def awaits_download(self) -> bool:
-        return self.recipe.corpus is None and not self.corpus_root.exists()
+    def corpus(self) -> UserCorpus:
+        if self.parent:
+            return self.parent.corpus
+        return UserCorpus(self.folder, self.recipe, self.options.allow_pipes)
 
     @property
     def device(self) -> str:
@@ -140,10 +118,12 @@ class Experiment:
 
 
 @cache
-def _derived(whole: Experiment, setup: str | None, fold: Fold | None) -> Experiment:
-    if setup is None and fold is None:
+def _derived(
+    whole: Experiment, setup: str | None, fold: Fold | None, tokens_of: str | None
+) -> Experiment:
+    if not (setup or fold or tokens_of):
         return whole
     recipe = with_setup(whole.recipe, setup) if setup else whole.recipe
     if fold and recipe.train_set == fold.whole:
         recipe = recipe.model_copy(update={"train_set": fold.rest})
-    return Experiment(whole.folder, recipe, whole.options, setup, fold, whole)
+    return Experiment(whole.folder, recipe, whole.options, setup, fold, tokens_of, whole)

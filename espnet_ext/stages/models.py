@@ -6,7 +6,7 @@ from typing import Any
 from espnet_ext.config.conventions import PRETRAINED, Side, hertz
 from espnet_ext.config.reading import merge
 from espnet_ext.errors import UserError
-from espnet_ext.stages import transcripts
+from espnet_ext.stages import imported, transcripts
 from espnet_ext.stages.experiment import Experiment
 from espnet_ext.stages.training import with_defaults
 
@@ -123,7 +123,17 @@ def buildable(exp: Experiment, name: str) -> dict[str, Any]:
 
 def untrained(exp: Experiment, name: str) -> Any:
     """The model's layers, for asking what it can do."""
+    if exp.recipe.models[name].trained:
+        from espnet_ext.inference.loading import load_model
+
+        return load_model(imported.files(exp, name), "cpu").model
     return _trial(exp.of(name), name)[0].eval()
+
+
+def is_multi_decoder(exp: Experiment, name: str) -> bool:
+    is_imported = exp.recipe.models[name].trained
+    settings = imported.files(exp, name).config if is_imported else _given(exp, name)[0]
+    return bool(settings.get("md_encoder"))
 
 
 @lru_cache(maxsize=4)  # one may take gigabytes

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from espnet_ext.config.grids import spread
 from espnet_ext.config.links import ancestry
 from espnet_ext.config.recipe import Recipe, Table
+from espnet_ext.corpora.download import download
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline import runner
 from espnet_ext.pipeline.step import Step
@@ -51,15 +52,19 @@ def run(exp: Experiment) -> Iterator[str]:
     stages = set(range(options.stage, options.stop_stage + 1))
     stages = (stages & set(options.stages)) - set(options.skip_stages)
     steps, tables = plan(exp)
+    awaited = s01_data.downloads(exp, steps)
     if options.dry_run:
-        if exp.awaits_download:
-            yield f"stage  1  run   download {exp.corpus.URL}"
+        yield from (f"stage  1  run   download {each.url}" for each in awaited)
         yield from runner.describe(steps, stages)
         return
-    if exp.awaits_download:
+    if awaited:
         if 1 not in stages:
-            raise UserError("There is no corpus. Pass --corpus DIR, or run stage 1 to download it.")
-        s01_data.fetch_corpus(exp)
+            option = awaited[0].option
+            raise UserError(
+                f"There is no corpus. Pass {option} DIR, or run stage 1 to download it."
+            )
+        for each in awaited:
+            download(*each)
         yield from run(Experiment(exp.folder, exp.recipe, options))
         return
     exp.digests.save()

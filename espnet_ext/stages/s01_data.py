@@ -1,26 +1,34 @@
 """Stage 1: a checked Kaldi data directory for each set."""
 
 import logging
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from espnet_ext.config.conventions import Side
-from espnet_ext.corpora.download import download
 from espnet_ext.data.audio import check_clips
 from espnet_ext.data.datadir import DataDir, read_datadir
+from espnet_ext.data.phonemes import phonemizer
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages.experiment import Experiment
 from espnet_ext.stages.folds import fold_of
+from espnet_ext.stages.user_corpus import Download
+
+_AWAITED = "not downloaded"
 
 log = logging.getLogger(__name__)
 
 
-def fetch_corpus(exp: Experiment) -> None:
-    """Not a step: keys are digests of the corpus, so it has to be there first."""
-    assert exp.corpus.URL is not None
-    log.info("Downloading %s to %s.", exp.corpus.URL, exp.corpus_root)
-    download(exp.corpus.URL, exp.corpus_root)
+def downloads(exp: Experiment, steps: Iterable[Step]) -> list[Download]:
+    """They are no steps: keys are digests of the corpus, so it has to be there first."""
+    sets = (each.settings["set"] for each in steps if each.settings.get("contents") == _AWAITED)
+    return list(dict.fromkeys(found for name in sets for found in exp.corpus.downloads(name)))
+
+
+def awaits_download(exp: Experiment, name: str) -> bool:
+    fold = fold_of(name)
+    return bool(exp.corpus.downloads(fold.whole if fold else name))
 
 
 @cache
@@ -31,13 +39,12 @@ def step(exp: Experiment, name: str) -> Step:
         return Step(
             f"data_{name}", 1, exp.options.dumpdir, lambda out: data(exp, name).write(out),
             {"part": name.removeprefix(fold.whole)}, [step(exp, fold.whole)],
-            check=lambda: data(exp, name), location=str(exp.corpus_root),
+            check=lambda: data(exp, name), location=step(exp, fold.whole).location,
         )  # fmt: skip
-    if exp.awaits_download:
-        contents = "not downloaded"
+    if awaits_download(exp, name):
+        contents = _AWAITED
     else:
-        files = exp.corpus.files(exp.corpus_location, name)
-        contents = exp.digests.of(files, named=True)
+        contents = exp.digests.of(exp.corpus.layout.files(exp.corpus.location, name), named=True)
 
     @cache
     def seconds() -> float:
@@ -47,6 +54,10 @@ def step(exp: Experiment, name: str) -> Step:
         data(exp, name).write(out)
         hours = f", {seconds() / 3600:.2f} hours" if seconds() else ""
         log.info("%s: %d utterances%s.", name, len(data(exp, name).ids), hours)
+        if difference := unofficial(exp, name):
+            log.warning("%s. Check that your copy is whole, and the same release.", difference)
+        elif exp.corpus.layout.official_size(exp.corpus.location, name):
+            log.info("That is the official number.")
 
     return Step(
         f"data_{name}",
@@ -55,8 +66,20 @@ def step(exp: Experiment, name: str) -> Step:
         run,
         {"corpus_type": exp.recipe.corpus_type, "set": name, "contents": contents},
         check=seconds,
-        location=str(exp.corpus_root),
+        location=" ".join(map(str, exp.corpus.folders(name).values())),
     )
+
+
+def unofficial(exp: Experiment, name: str) -> str | None:
+    """How a set differs in size from the published one, if it does."""
+    count, official = (
+        len(data(exp, name).ids),
+        exp.corpus.layout.official_size(exp.corpus.location, name),
+    )
+    if official is None or count == official:
+        return None
+    how = f"{official - count:,} fewer" if count < official else f"{count - official:,} more"
+    return f"'{name}' has {count:,} segments, {how} than the official {official:,}"
 
 
 @cache
@@ -68,13 +91,24 @@ def data(exp: Experiment, name: str) -> DataDir:
         return fold.part(data(exp, fold.whole), name)
     if step(exp, name).is_done():
         return read_datadir(step(exp, name).folder, exp.options.allow_pipes)
-    return exp.corpus.read(exp.corpus_location, name)
+    return exp.corpus.layout.read(exp.corpus.location, name)
 
 
 @cache
 def references(exp: Experiment, name: str, side: Side) -> list[dict[str, str]]:
     """A set's transcripts or translations in the recipe's case, if it has any."""
-    return data(exp, name).side(side, **text_settings(exp, side))
+    recipe = exp.recipe
+    lang, case = recipe.of_side(side, "lang"), recipe.of_side(side, "case")
+    found = data(exp, name).side("src" if lang == recipe.src_lang else "tgt", lang, case)
+    if "g2p" in text_settings(exp, side):
+        return [{key: as_heard(exp, side, text) for key, text in texts.items()} for texts in found]
+    return found
+
+
+def as_heard(exp: Experiment, side: Side, sentence: str) -> str:
+    """In phonemes, if the recipe asks for them on this side."""
+    code = text_settings(exp, side).get("g2p")
+    return phonemizer(code)(sentence) if code else sentence
 
 
 def ordered_references(exp: Experiment, name: str, side: Side) -> list[list[str]]:
@@ -85,9 +119,8 @@ def ordered_references(exp: Experiment, name: str, side: Side) -> list[list[str]
 def sentences(exp: Experiment, name: str, side: Side) -> dict[str, str]:
     """The first reference, where one is needed."""
     if not references(exp, name, side):
-        lang, case = text_settings(exp, side).values()
         raise UserError(
-            f"The set '{name}' of {exp.corpus_root} has no text.{case}.{lang}, nor a file to make "
+            f"{place(exp, name)} has no {text_file(exp, side)}, nor a file to make "
             f"it from. Training or tuning needs it. Add the file, or correct {side}_lang and "
             f"{side}_case." + " Or set approximate_transcripts." * (side == "src")
         )
@@ -95,4 +128,13 @@ def sentences(exp: Experiment, name: str, side: Side) -> dict[str, str]:
 
 
 def text_settings(exp: Experiment, side: Side) -> dict[str, str]:
-    return {key: exp.recipe.of_side(side, key) for key in ("lang", "case")}
+    g2p = {"g2p": exp.recipe.src_g2p} if side == "src" and exp.recipe.src_g2p else {}
+    return {key: exp.recipe.of_side(side, key) for key in ("lang", "case")} | g2p
+
+
+def text_file(exp: Experiment, side: Side) -> str:
+    return "text.{case}.{lang}".format_map(text_settings(exp, side))
+
+
+def place(exp: Experiment, name: str) -> str:
+    return f"The set '{name}' of {exp.corpus.location.root}"

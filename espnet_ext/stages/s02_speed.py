@@ -22,12 +22,17 @@ def step(exp: Experiment, name: str) -> Step:
 
     def run(out: Path) -> None:
         data = s01_data.data(exp, name)
-        copies = [("" if f == 1 else f"sp{f}-", key, f) for f in factors for key in data.clips]
+        copies = [
+            (tag + key, key, tag, factor)
+            for factor in factors
+            for tag in ["" if factor == 1 else f"sp{factor}-"]
+            for key in data.clips
+        ]
         DataDir(
-            {tag + key: replace(data.clips[key], speed=factor) for tag, key, factor in copies},
-            {tag + key: tag + data.speakers.get(key, key) for tag, key, _ in copies},
+            {copy: replace(data.clips[key], speed=factor) for copy, key, _, factor in copies},
+            {copy: tag + data.speakers.get(key, key) for copy, key, tag, _ in copies},
             {
-                file: {tag + key: text[key] for tag, key, _ in copies}
+                file: {copy: text[key] for copy, key, *_ in copies}
                 for file, text in data.texts.items()
             },
         ).write(out)

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from espnet_ext.config.conventions import TEXT_FILES
-from espnet_ext.data.datadir import DataDir, read_datadir
-from espnet_ext.data.tables import read_sentences, write_table
+from espnet_ext.data.tables import each_row, read_sentences, write_table
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages import s01_data, s02_speed, s03_audio, transcripts
@@ -15,7 +14,7 @@ from espnet_ext.stages.experiment import Experiment
 
 _SETTINGS = (
     "speed_perturb_factors", "min_wav_duration", "max_wav_duration", "use_src_lang",
-    "approximate_transcripts",
+    "approximate_transcripts", "fs", "tgt_lang", "tgt_case", "src_g2p",
 )  # fmt: skip
 
 log = logging.getLogger(__name__)
@@ -32,30 +31,31 @@ def step(exp: Experiment, name: str) -> Step:
     labels = [transcripts.step(exp, name, "src")] if transcripts.are_approximate(exp) else []
 
     def run(out: Path) -> None:
-        data = read_datadir(audio.folder)
         counts = read_sentences(audio.folder / s03_audio.SAMPLE_COUNTS)
         known = s01_data.data(exp, name).clips
         texts = {
-            file: {key: given[s02_speed.unperturbed(key, known)] for key in data.clips}
+            file: {key: given[s02_speed.unperturbed(key, known)] for key in counts}
             for side, file in TEXT_FILES.items()
             if transcripts.exist(exp, name, side)
             and (given := transcripts.sentences(exp, name, side))
         }
         dropped = {}
-        for key in data.clips:
-            seconds = int(counts[key]) / recipe.fs
+        for key, count in counts.items():
+            seconds = int(count) / recipe.fs
             if not (seconds and shortest <= seconds <= longest):
                 dropped[key] = f"lasts {seconds:.2f} s"
             elif not all(text[key] for text in texts.values()):
                 dropped[key] = "has no text"
-        clips = {key: clip for key, clip in data.clips.items() if key not in dropped}
-        if not clips:
+        if len(dropped) == len(counts):
             raise UserError(
                 f"No utterance of '{name}' has text and lasts {shortest:g} to {longest:g} s. "
                 "Segment the audio, or change min_wav_duration and max_wav_duration."
             )
-        DataDir(clips, data.speakers, texts).write(out)
-        write_table(out / s03_audio.SAMPLE_COUNTS, {key: counts[key] for key in clips})
+        for file, text in texts.items():
+            write_table(out / file, {key: line for key, line in text.items() if key not in dropped})
+        for file in ("wav.scp", "utt2spk", s03_audio.SAMPLE_COUNTS):
+            rows = each_row(audio.folder / file)
+            write_table(out / file, {key: value for key, value, _ in rows if key not in dropped})
         write_table(out / "dropped", dropped)
         if dropped:
             log.warning("Left out %d of %d: see %s.", len(dropped), len(counts), out / "dropped")

@@ -9,7 +9,7 @@ from espnet_ext.config.conventions import Side
 from espnet_ext.data.tokens import BPE_MODEL, TOKEN_LIST, Tokenizer, train_tokenizer
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import s01_data, transcripts
+from espnet_ext.stages import imported, s01_data, transcripts
 from espnet_ext.stages.experiment import Experiment
 
 
@@ -17,6 +17,10 @@ from espnet_ext.stages.experiment import Experiment
 def step(exp: Experiment, side: Side) -> Step:
     """A joint vocabulary follows the target side's settings."""
     recipe = exp.recipe
+    if lender := exp.tokens_of:
+        if recipe.models[lender].trained:
+            return imported.tokens_step(exp.whole, lender, side)
+        return step(exp.of(lender), side)
     if recipe.token_joint and side == "src":
         return step(exp, "tgt")
     sides: list[Side] = ["src", "tgt"] if recipe.token_joint else [side]
@@ -44,7 +48,8 @@ def require_same(exp: Experiment, name: str, other: str, side: Side) -> None:
     if step(exp.of(name), side).key != step(exp.of(other), side).key:
         raise UserError(
             f"{exp.folder / 'recipe.yaml'}: '{name}' needs the {side} tokens of '{other}', "
-            "but has others. Give the two the same setup."
+            "but has others. Give the two the same setup"
+            + ("." if name in exp.recipe.models else f", or write 'tokens_of: {other}'.")
         )
 
 

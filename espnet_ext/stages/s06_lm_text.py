@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from espnet_ext.config.recipe import NeuralLm, Ngram
+from espnet_ext.config.recipe import Lm
 from espnet_ext.data.normalize import normalize
 from espnet_ext.data.tables import write_table
 from espnet_ext.errors import UserError
@@ -48,14 +48,16 @@ def step(exp: Experiment, name: str) -> Step:
     )
 
 
-def training_text(exp: Experiment, lm: NeuralLm | Ngram) -> list[str]:
+def training_text(exp: Experiment, lm: Lm) -> list[str]:
     """The files that the LM names, one sentence a line, or else the training set's own text."""
     if not lm.text:
         lines = list(transcripts.sentences(exp, exp.recipe.train_set, lm.side).values())
     else:
         case = exp.recipe.of_side(lm.side, "case")
         lines = [
-            normalize(line, case) for path in lm.text for line in read_lines(exp.folder / path)
+            s01_data.as_heard(exp, lm.side, normalize(line, case))
+            for path in lm.text
+            for line in read_lines(exp.folder / path)
         ]
     if not any(lines):
         source = ", ".join(map(str, lm.text)) or exp.recipe.train_set
@@ -63,10 +65,10 @@ def training_text(exp: Experiment, lm: NeuralLm | Ngram) -> list[str]:
     return [line for line in lines if line]
 
 
-def text_settings(exp: Experiment, lm: NeuralLm | Ngram) -> dict[str, Any]:
+def text_settings(exp: Experiment, lm: Lm) -> dict[str, Any]:
     files = [exp.digests.of([exp.folder / path]) for path in lm.text]
     return {"side": lm.side, "text": files, **s01_data.text_settings(exp, lm.side)}
 
 
-def text_inputs(exp: Experiment, lm: NeuralLm | Ngram) -> list[Step]:
+def text_inputs(exp: Experiment, lm: Lm) -> list[Step]:
     return [] if lm.text else [transcripts.step(exp, exp.recipe.train_set, lm.side)]

@@ -1,6 +1,7 @@
 """Stage 11: training a speech or text model."""
 
 import shutil
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from espnet_ext.config.conventions import TEACHER_TEXT, TEXT_FILES
 from espnet_ext.inference.folders import locate
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages import (
+    imported,
     inheritance,
     models,
     s05_tokens,
@@ -31,6 +33,8 @@ type _Entry = tuple[str, str, Path, Path | None]
 @cache
 def step(exp: Experiment, name: str) -> Step:
     exp = exp.of(name)
+    if exp.recipe.models[name].trained:
+        return imported.step(exp, name)
     model, (config, place) = exp.recipe.models[name], models.config(exp, name)
     parents = [step(exp, parent) for parent in (model.init, model.pretrained) if parent]
     data, distillation = _Data(exp, name), _distillation(exp, name)
@@ -72,6 +76,7 @@ def step(exp: Experiment, name: str) -> Step:
         lambda: inheritance.check(exp, name),
         finish,
         distillation,
+        data.validation(),
     )
     inputs = data.inputs(parents)
     return training_step(exp, name, 11, model.task, config, place, inputs, prepare, extras)
@@ -107,6 +112,13 @@ class _Data:
         if self._texts:
             steps += [self._texts, *(s05_tokens.step(self._exp, s) for s in self._sides.values())]
         return [*steps, *self._features.values(), *filter(None, [self._unlabelled])]
+
+    def validation(self) -> Callable[[], Path] | None:
+        """Gives the folder of what is decoded after each epoch."""
+        if self.stats:
+            return lambda: s10_stats.parts(self._exp)["valid"].folder
+        texts = self._texts
+        return (lambda: texts.folder / "valid") if texts else None
 
     def entries(self, part: str, taught: bool) -> list[_Entry]:
         if self._unlabelled:

@@ -60,7 +60,8 @@ def tuning_step(variant: Variant) -> Step:
     grids: dict[Side, Grid] = {"src": {}, "tgt": {}}
     for key, values in tune.items():
         grids["src" if key in TRANSCRIPTION_KEYS else "tgt"][key] = values
-    metrics = {"src": recipe.asr_tune_metric, "tgt": recipe.tune_metric}
+    metrics: dict[Side, str] = {"src": recipe.asr_tune_metric}
+    metrics["tgt"] = recipe.asr_tune_metric if variant.transcribes else recipe.tune_metric
 
     def run(out: Path) -> None:
         from espnet_ext.metrics.scores import score
@@ -71,16 +72,16 @@ def tuning_step(variant: Variant) -> Step:
             if not grid:
                 continue
             metric, results = metrics[side], []
-            refs = s01_data.ordered_references(exp, recipe.valid_set, side)
+            refs = s01_data.ordered_references(exp, variant.valid_set, side)
             if transcripts.are_approximate(exp, side):
-                labels = transcripts.sentences(exp, recipe.valid_set, side)
+                labels = transcripts.sentences(exp, variant.valid_set, side)
                 refs = [[labels[key] for key in sorted(labels)]]
             tries = [best | point for point in points(grid)]
-            each = _decode(variant, recipe.valid_set, tries, side == "tgt")
+            each = _decode(variant, variant.valid_set, tries, side == "tgt")
             for point, decoded in zip(points(grid), each, strict=True):
                 hyps = [text for _, text in sorted(decoded.best(side).items())]
                 value = score(hyps, refs, [metric], recipe.bleu_tokenize).values[metric]
-                results.append((value if side == "src" else -value, point))
+                results.append((value if metric in ("wer", "cer") else -value, point))
                 trials.append(best | point | {metric: value})
             best |= min(results, key=lambda result: result[0])[1]  # a tie goes to the first listed
         write_text(out / TUNED, json.dumps({"best": best, "trials": trials}, indent=1) + "\n")
@@ -93,7 +94,7 @@ def tuning_step(variant: Variant) -> Step:
         if grid
     }
     name = f"{exp.named(variant.name)}.tuning"
-    return _step(variant, recipe.valid_set, name, run, {"tune": settings}, [])
+    return _step(variant, variant.valid_set, name, run, {"tune": settings}, [])
 
 
 def tuned_settings(variant: Variant) -> dict[str, Any]:

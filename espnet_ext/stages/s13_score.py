@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from espnet_ext.config.conventions import TEXT_FILES, Side
 from espnet_ext.data.tables import read_sentences
@@ -13,7 +14,23 @@ from espnet_ext.stages import s01_data, s12_decode, transcripts
 from espnet_ext.stages.systems import Variant
 
 SCORES = "scores.json"
-METRICS: dict[Side, tuple[str, ...]] = {"tgt": ("bleu", "chrf", "ter"), "src": ("wer", "cer")}
+OF_TRANSLATIONS, _OF_TRANSCRIPTS = ("bleu", "chrf", "ter"), ("wer", "cer")
+
+
+class Measure(NamedTuple):
+    side: Side
+    metric: str
+
+
+def measures(variant: Variant) -> dict[str, Measure]:
+    """What each of a table's metrics means for a system."""
+    if variant.transcribes:
+        return {name: Measure("tgt", name) for name in _OF_TRANSCRIPTS} | {
+            f"inner_{name}": Measure("src", name) for name in _OF_TRANSCRIPTS
+        }
+    return {name: Measure("tgt", name) for name in OF_TRANSLATIONS} | {
+        name: Measure("src", name) for name in _OF_TRANSCRIPTS
+    }
 
 
 @cache
@@ -25,18 +42,16 @@ def step(variant: Variant, data: str) -> Step:
         from espnet_ext.metrics.scores import score
 
         report: dict[str, dict] = {"values": {}, "signatures": {}}
-        for side, metrics in METRICS.items():
+        for name, (side, metric) in measures(variant).items():
             hyps = hypotheses(variant, data, side)
             refs = s01_data.ordered_references(exp, data, side)
-            if hyps and refs:
-                scores = asdict(
-                    score(hyps, refs, [m for m in metrics if m not in skipped], tokenize)
-                )
-                report = {key: values | scores[key] for key, values in report.items()}
+            if hyps and refs and name not in skipped:
+                for key, found in asdict(score(hyps, refs, [metric], tokenize)).items():
+                    report[key][name] = found[metric]
         write_text(out / SCORES, json.dumps(report, indent=1) + "\n")
 
     settings = {"tokenize": tokenize, "skipped": skipped} | {
-        s: s01_data.text_settings(exp, s) for s in METRICS
+        s: s01_data.text_settings(exp, s) for s in TEXT_FILES
     }
     root = exp.options.expdir / "score"
     return Step(decoding.name, 13, root, run, settings, [decoding, s01_data.step(exp, data)])

@@ -104,7 +104,7 @@ def _transcription_steps(exp: Experiment, name: str, data: str, training: bool) 
 
 @cache
 def _shipped(exp: Experiment, data: str) -> dict[str, str]:
-    place = f"The set '{data}' of {exp.corpus_root}"
+    place = s01_data.place(exp, data)
     if (given := s01_data.data(exp, data).texts.get(ASR_TEXT)) is None:
         raise UserError(
             f"{place} has no ASR output. Add it as 'id text' lines in a file called {ASR_TEXT}, "
@@ -120,4 +120,4 @@ def _shipped(exp: Experiment, data: str) -> dict[str, str]:
                 f"{' and '.join(sorted(differing))}. Set src_case to lc.rm, "
                 "and see that any text.lc.rm file is in that case."
             )
-    return texts
+    return {key: s01_data.as_heard(exp, "src", text) for key, text in texts.items()}

@@ -10,6 +10,7 @@ from espnet_ext.config.decoding import (
     BATCHING_KEYS,
     FILE_KEYS,
     FIRST_PASS_KEYS,
+    TRANSCRIPTION_KEYS,
     Decoding,
     for_recogniser,
     only,
@@ -21,7 +22,7 @@ from espnet_ext.config.recipe import GOLD, Grid, System
 from espnet_ext.config.run import Options
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import s05_tokens, s07_lm, s09_ngram
+from espnet_ext.stages import models, s05_tokens, s07_lm, s09_ngram, transcripts
 from espnet_ext.stages.experiment import Experiment
 
 
@@ -49,6 +50,15 @@ class Variant:
     @property
     def task(self) -> str:
         return self.exp.recipe.models[self.system.model].task
+
+    @property
+    def transcribes(self) -> bool:
+        """Whether its second pass writes the language of its first."""
+        return self.task == "st" and self.exp.recipe.src_lang == self.exp.recipe.tgt_lang
+
+    @property
+    def valid_set(self) -> str:
+        return self.system.valid_set or self.exp.recipe.valid_set
 
     def decoding(self, tuned: Mapping[str, Any]) -> Decoding:
         return validate(Decoding, {**self.values, **tuned}, self.place)
@@ -81,6 +91,28 @@ def reading(variant: Variant, source: str | None) -> Variant:
     if not source or source == variant.source:
         return variant
     return replace(variant, name=f"{variant.name}.{source}", source=source)
+
+
+@cache
+def from_gold(variant: Variant) -> Variant | None:
+    """The same system with the true transcripts in place of its own, if it can take them."""
+    exp, system = variant.exp, variant.system
+    if variant.source:
+        return reading(variant, GOLD)
+    if not models.is_multi_decoder(exp, system.model) or transcripts.are_approximate(exp):
+        return None
+    first_pass = {*TRANSCRIPTION_KEYS, "intermediates"}
+    point = {key: value for key, value in variant.point.items() if key not in first_pass}
+    args = system.args | {key: point[key] for key in point.keys() & system.grid.keys()}
+    lms = {**exp.recipe.neural_lms, **exp.recipe.ngrams}
+    changes = {
+        "args": args | {"intermediates": "gold"},
+        "grid": {},
+        "tune": {key: values for key, values in system.tune.items() if key not in first_pass},
+        "lms": [name for name in system.lms if lms[name].side == "tgt"],
+    }
+    (gold,) = _variants(exp, variant.declared, system.model_copy(update=changes), point, False)
+    return replace(gold, name=f"{gold.name}.{GOLD}")
 
 
 def _variants(

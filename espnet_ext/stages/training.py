@@ -58,6 +58,7 @@ class Extras:
     check: Callable[[], object] = lambda: None
     finish: Callable[[Path], object] = lambda _: None
     distillation: Distillation | None = None
+    validation: Callable[[], Path] | None = None
 
 
 def training_step(
@@ -93,14 +94,18 @@ def training_step(
         settings |= {"kd_temperature": distillation.temperature, "kd_weight": distillation.weight}
 
     def check() -> None:
+        from espnet_ext.inference.validation import figures
         from espnet_ext.tasks import training
 
         training.require_gpus(exp.options.ngpu)
-        training.check(task, merge(config, extras.late()), place)
+        training.check(
+            task, merge(config, extras.late()), place, figures if extras.validation else None
+        )
         extras.check()
 
     def run(out: Path) -> None:
         from espnet_ext.inference.loading import load_model
+        from espnet_ext.inference.validation import Validation
         from espnet_ext.models.distillation import Teacher
         from espnet_ext.tasks import training
 
@@ -110,7 +115,10 @@ def training_step(
             teacher = Teacher(frozen, distillation.temperature, distillation.weight)
         running = {"output_dir": str(out), "resume": True, "ngpu": exp.options.ngpu}
         whole = merge(merge(config, extras.late()), prepare(out)) | running
-        training.train(task, whole, exp.options.nj, teacher)
+        decoded = None
+        if extras.validation:
+            decoded = Validation(extras.validation(), out, exp.recipe.bleu_tokenize, exp.device)
+        training.train(task, whole, exp.options.nj, teacher, decoded)
         extras.finish(out)
 
     return Step(

@@ -28,7 +28,7 @@ def exist(exp: Experiment, name: str, side: Side) -> bool:
         return False
     return (
         are_approximate(exp, side)
-        or exp.awaits_download
+        or s01_data.awaits_download(exp, name)
         or bool(s01_data.references(exp, name, side))
     )
 

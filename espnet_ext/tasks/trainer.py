@@ -5,6 +5,7 @@ import math
 import os
 import shutil
 import zipfile
+from collections.abc import Callable
 from operator import length_hint
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,8 @@ class SafeTrainer(Trainer):
     """ESPnet overwrites its one checkpoint in place, so the last is moved aside just before."""
 
     teacher: Teacher | None = None
+    decoded: Callable[[nn.Module], dict[str, float]] | None = None
+    """Gives more figures for each validation."""
 
     @classmethod
     def run(cls, *, trainer_options: Any, distributed_option: Any, **parts: Any) -> None:
@@ -78,13 +81,20 @@ class SafeTrainer(Trainer):
             reporter=reporter, options=options, distributed_option=distributed_option, **parts
         )
         figures = {name: aggregate(v) for name, v in reporter.stats.items() if name in _SHOWN}
-        shown = ", ".join(
+        shown = [
             f"{name} {value:.3f}"
             for name, value in figures.items()
             if name != "acc" or not math.isnan(value)
+        ]
+        model = _bare(parts["model"])
+        if cls.decoded is not None:
+            reporter.register(decoded := cls.decoded(model))
+            reporter.next()
+            shown += [f"{name} {value:.1f}" for name, value in decoded.items()]
+        log.info(
+            "epoch %d/%d: validation %s", reporter.get_epoch(), options.max_epoch, ", ".join(shown)
         )
-        log.info("epoch %d/%d: validation %s", reporter.get_epoch(), options.max_epoch, shown)
-        if isinstance(model := _bare(parts["model"]), PretrainingModel):
+        if isinstance(model, PretrainingModel):
             model.check_validation(figures)
         checkpoint = Path(options.output_dir) / CHECKPOINT
         if _leads(distributed_option) and checkpoint.exists():

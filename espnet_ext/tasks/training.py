@@ -3,7 +3,7 @@
 import argparse
 import copy
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -92,8 +92,16 @@ def check_architecture(frontend_conf: Mapping[str, Any], place: str) -> None:
             hub.check_changes(frontend_conf.get("checkpoint"), changes)
 
 
-def check(task: str, config: Mapping[str, Any], place: str) -> None:
-    """Take one training step on noise, so that a bad config fails before any real work."""
+def check(
+    task: str,
+    config: Mapping[str, Any],
+    place: str,
+    decoded: Callable[[Any], list[str]] | None = None,
+) -> None:
+    """Take one training step on noise, so that a bad config fails before any real work.
+
+    `decoded` names the figures that validation will add to a model's own.
+    """
     model, args = trial_model(task, config, place)
     with _blaming(place):
         for key in ("max_epoch", "keep_nbest_models", "batch_size", "batch_bins", "accum_grad"):
@@ -112,20 +120,23 @@ def check(task: str, config: Mapping[str, Any], place: str) -> None:
             batch |= {"src_text": tokens, "src_text_lengths": lengths}
         loss, stats, _ = model(**batch)
         loss.backward()
-        _check_criteria(args, sorted(name for name, value in stats.items() if value is not None))
+        reported = sorted(name for name, value in stats.items() if value is not None)
+        _check_criteria(args, reported, decoded(model) if decoded else [])
     for spec in args.init_param:
         check_init_param(model, spec, compare_shapes=False)
 
 
-def _check_criteria(args: argparse.Namespace, reported: list[str]) -> None:
-    valid = [[p, name, m] for p in ("train", "valid") for name in reported for m in ("min", "max")]
+def _check_criteria(args: argparse.Namespace, reported: list[str], decoded: list[str]) -> None:
+    phases = {"train": reported, "valid": reported + decoded}
+    valid = [[p, name, m] for p, names in phases.items() for name in names for m in ("min", "max")]
     criteria = {"best_model_criterion": args.best_model_criterion[0]}
     if args.patience is not None:
         criteria["early_stopping_criterion"] = args.early_stopping_criterion
     for key, criterion in criteria.items():
         if list(criterion) not in valid:
             example = "[[valid, loss, min]]" if key.startswith("best") else "[valid, loss, min]"
-            raise ValueError(f"{key} must name one of {', '.join(reported)}, as in {example}")
+            names = ", ".join(phases["valid"])
+            raise ValueError(f"{key} must name one of {names}, as in {example}")
 
 
 def require_gpus(count: int) -> None:
@@ -137,7 +148,11 @@ def require_gpus(count: int) -> None:
 
 
 def train(
-    task: str, config: Mapping[str, Any], threads: int, teacher: Teacher | None = None
+    task: str,
+    config: Mapping[str, Any],
+    threads: int,
+    teacher: Teacher | None = None,
+    decoded: Callable[[Any], dict[str, float]] | None = None,
 ) -> None:
     keep_freed_memory()
     torch.set_num_threads(threads)
@@ -149,11 +164,10 @@ def train(
     # What `main` does for one process, less its printing of our command line as if ESPnet's.
     args.version = espnet2.__version__
     resolve_distributed_mode(args)
-    runner = TASKS[task]
-    if teacher is not None:
-        args.allow_variable_data_keys = True  # for the transcript that the teacher reads
-        trainer = type("DistillingTrainer", (runner.trainer,), {"teacher": teacher})
-        runner = type("Distilling", (runner,), {"trainer": trainer})
+    args.allow_variable_data_keys |= teacher is not None  # for the transcript that it reads
+    helpers = {"teacher": teacher, "decoded": decoded and staticmethod(decoded)}
+    trainer = type("Trainer", (TASKS[task].trainer,), helpers)
+    runner: Any = type("Task", (TASKS[task],), {"trainer": trainer})
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*CUDA is not available.*")
         runner.main_worker(args)

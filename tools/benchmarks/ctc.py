@@ -16,7 +16,7 @@ import torch
 from espnet_ext.config.decoding import Decoding
 from espnet_ext.config.grids import points
 from espnet_ext.corpora import mboshi_french
-from espnet_ext.corpora.location import Location
+from espnet_ext.corpora.corpus import Location
 from espnet_ext.data.tokens import SPACE
 from espnet_ext.inference import running
 from espnet_ext.inference.encoding import SpeechEncoder

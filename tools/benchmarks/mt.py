@@ -7,7 +7,7 @@ import click
 import side_by_side
 
 from espnet_ext.corpora import fisher_callhome_text
-from espnet_ext.corpora.location import Location
+from espnet_ext.corpora.corpus import Location
 from espnet_ext.data.tables import write_table
 from espnet_ext.metrics.scores import score
 

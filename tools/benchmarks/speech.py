@@ -9,7 +9,8 @@ import side_by_side
 from side_by_side import SHARED, Run
 
 from espnet_ext.corpora import mboshi_french
-from espnet_ext.corpora.location import Location
+from espnet_ext.corpora.corpus import Location
+from espnet_ext.data.audio import check_clips
 from espnet_ext.data.datadir import DataDir
 from espnet_ext.metrics.scores import score
 
@@ -56,7 +57,7 @@ def main(
         if ngram is not None:
             variants["espnet-ext + n-gram"] = SETTINGS | {"src_ngram_file": ngram}
 
-        keys = sorted(data.clips, key=lambda key: data.clips[key].duration())
+        keys = sorted(data.clips, key=check_clips(data.clips).__getitem__)
         paths = {key: str(data.clips[key].recording.source) for key in keys}
         stock = side_by_side.run_stock("st", model, SETTINGS, paths, nj, work)
         runs = {"Stock ESPnet": stock} | side_by_side.run_ours(model, variants, nj, repeats, work)

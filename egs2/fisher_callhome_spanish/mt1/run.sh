@@ -17,5 +17,5 @@ stage 11  # Train the teacher, translate the training set with it, and train the
 stage 12  # Tune on the validation set, then translate the test set from both inputs
 stage 13  # Scores, significance and tables
 
-run_stages --corpus "${FISHER_CALLHOME_CORPUS}" \
-    --corpus.ldc2010t04 "${FISHER_LDC2010T04}" --corpus.fluent "${FISHER_FLUENT}" "$@"
+run_stages --corpus "${FISHER_CALLHOME_CORPUS}" --corpus.fluent "${FISHER_FLUENT}" \
+    --corpus.ldc2010t04 "${FISHER_LDC2010T04}" --corpus.ldc96t17 "${CALLHOME_LDC96T17}" "$@"

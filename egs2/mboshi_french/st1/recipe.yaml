@@ -22,14 +22,22 @@ setups:
     approximate_transcripts: facebook/wav2vec2-base-960h  # English letters
     src_token_type: char
     speed_perturb_factors: []
+  pieces: {src_nbpe: 300}
+  via_letters: {tgt_lang: mb, tgt_nbpe: 300, src_token_type: char}
+  via_bpe100: {tgt_lang: mb, tgt_nbpe: 300, src_nbpe: 100}
+  dico: {train_set: train_dico, valid_set: valid_dico}
+  part: {train_set: train_part, valid_set: valid_part}
 
 ngrams:
   src_ngram: {order: 6}
   src_word_ngram: {order: 3, unit: word}
   word_5gram: {order: 5, unit: word}
+  dico_ngram: {setup: dico, order: 6}
+  part_ngram: {setup: part, tokens_of: dico, order: 6}
 
 neural_lms:
   src_lm: {}
+  part_lm: {setup: part, tokens_of: dico}
 
 models:
   multi_decoder: {}
@@ -52,6 +60,18 @@ models:
   features: {setup: untranscribed_once, config: conf/train_features.yaml}
   filterbanks: {setup: untranscribed_once, config: conf/train_filterbanks.yaml}
   small_w2v: {task: pretrain, config: conf/train_pretrain.yaml, on_request: true}
+
+  recogniser:
+    setup: pieces
+    task: asr
+    config: conf/train_asr.yaml
+    init: multi_decoder
+    args: &further {max_epoch: 4, keep_nbest_models: 2, scheduler_conf: {max_steps: 2700}}
+  via_letters: {setup: via_letters, init: multi_decoder, args: *further}
+  via_bpe100: {setup: via_bpe100, init: multi_decoder, args: *further}
+  dico:
+    setup: dico
+    args: {max_epoch: 10, keep_nbest_models: 3, scheduler_conf: {max_steps: 4800}}
 
 systems:
   baseline:
@@ -134,6 +154,37 @@ systems:
   features: {label: Frozen wav2vec 2.0 features, model: features, tune: {penalty: *bonuses}}
   filterbanks: {label: Filterbanks, model: filterbanks, tune: {penalty: *bonuses}}
 
+  recogniser:
+    label: Encoder-decoder
+    model: recogniser
+    tune: {ctc_weight: &some_ctc [0, 0.3, 0.5, 0.7], penalty: &wide [-0.5, 0, 0.5, 1, 1.5]}
+  via_letters:
+    label: Multi-decoder, characters
+    model: via_letters
+    tune: &both_passes {asr_ctc_weight: *some_ctc, asr_penalty: *wide, penalty: *wide}
+  via_bpe100: {label: "Multi-decoder, BPE100", model: via_bpe100, tune: *both_passes}
+
+  unadapted:
+    label: Trained on Dico
+    model: dico
+    valid_set: valid_part
+    tune: {asr_ctc_weight: *some_ctc, asr_penalty: *wide}
+  dico_ngram:
+    label: + Dico n-gram
+    model: dico
+    lms: [dico_ngram]
+    valid_set: valid_part
+    tune: &adapting
+      {asr_ctc_weight: *some_ctc, asr_ngram_weight: &stronger [0.1, 0.2, 0.4, 0.6], asr_penalty: *wide}
+  part_ngram:
+    {label: + Part n-gram, model: dico, lms: [part_ngram], valid_set: valid_part, tune: *adapting}
+  part_lm:
+    label: + Part neural LM
+    model: dico
+    lms: [part_lm]
+    valid_set: valid_part
+    tune: {asr_ctc_weight: *some_ctc, asr_lm_weight: *stronger, asr_penalty: *wide}
+
 tables:
   main:
     title: Mboshi-French dev, 514 clips
@@ -145,6 +196,24 @@ tables:
     systems: [ngram, cascade, cascade_ft, text]
     metrics: [bleu, chrf, wer]
     baseline: ngram
+  monitoring:
+    title: Each sub-net, and BLEU by the WER of the transcript
+    systems: [baseline, beams, ngram, cascade]
+    metrics: [wer, bleu, gold_bleu]
+    wer_buckets: [20, 50]
+  decomposed:
+    title: Transcripts in 300 pieces, directly and by way of smaller units
+    systems: [recogniser, via_letters, via_bpe100]
+    metrics: [wer, cer, inner_wer, inner_cer]
+    baseline: recogniser
+    on_request: true
+  adaptation:
+    title: A multi-decoder trained on the Dico sentences, on the Part ones
+    systems: [unadapted, dico_ngram, part_ngram, part_lm]
+    test_sets: [dev_part]
+    metrics: [wer, cer, bleu, chrf]
+    baseline: unadapted
+    on_request: true
   dialect:
     title: ON-TRAC's dialect systems on Mboshi
     systems: [conformer, w2v_ctc, w2v_ctc_lm, w2v_bilstm, w2v_convs2s]

@@ -1,0 +1,53 @@
+"""What a corpus's module offers, and where a user's copy is."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from espnet_ext.data.datadir import DataDir
+from espnet_ext.errors import UserError
+
+
+@dataclass(frozen=True)
+class Location:
+    root: Path
+    parts: Mapping[str, Path] = field(default_factory=dict)
+    src_lang: str = ""
+    tgt_lang: str = ""
+    allow_pipes: bool = False
+
+
+class Part(NamedTuple):
+    """The corpus's main folder, or one that it takes from another publisher."""
+
+    description: str
+    variable: str
+    """In db.sh."""
+    url: str | None = None
+    """Of a tar archive, if it is free. It may hold {src_lang} and {tgt_lang}."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    root: Part
+    files: Callable[[Location, str], list[Path]]
+    """Every file that a set is made from. Raises if the layout is wrong."""
+    read: Callable[[Location, str], DataDir]
+    parts: Mapping[str, Part] = field(default_factory=dict)
+    needs: Callable[[str], Collection[str]] = lambda name: ()
+    """The parts that a set is made from."""
+    official_size: Callable[[Location, str], int | None] = lambda location, name: None
+    """The segments that a set has as published."""
+
+
+def choose[T](sets: Mapping[str, T], name: str, corpus: str) -> T:
+    if name not in sets:
+        raise UserError(f"{corpus} has no set '{name}', only {', '.join(sets)}.")
+    return sets[name]
+
+
+def wrong_folder(folder: Path, part: Part, option: str = "--corpus") -> UserError:
+    return UserError(
+        f"{folder} is not {part.description}. Correct {option}, or {part.variable} in db.sh."
+    )

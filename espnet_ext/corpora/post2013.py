@@ -1,0 +1,95 @@
+"""Post et al. (2013): mappings that join the LDC's turns into segments, and their translations."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from espnet_ext.corpora import ldc_spanish
+from espnet_ext.corpora.corpus import Location, Part, wrong_folder
+from espnet_ext.corpora.ldc_spanish import Turn
+from espnet_ext.errors import UserError
+from espnet_ext.files import canonical, read_aligned_lines, read_lines
+
+ROOT = Part(
+    "Post et al.'s fisher-callhome-corpus: the folder that holds mapping/ and corpus/",
+    "FISHER_CALLHOME_CORPUS",
+    "https://github.com/joshua-decoder/fisher-callhome-corpus/archive/refs/heads/master.tar.gz",
+)
+SIZES = {
+    "fisher_train": 138_819,
+    "fisher_dev": 3979,
+    "fisher_dev2": 3961,
+    "fisher_test": 3641,
+    "callhome_train": 15_080,
+    "callhome_devtest": 3966,
+    "callhome_evltest": 1829,
+}
+
+
+class Segment(NamedTuple):
+    call: str
+    rows: list[int]
+    """Of the call's transcript, from 1. They need not be adjacent."""
+    place: str
+
+
+def collection(split: str) -> str:
+    return split.partition("_")[0]
+
+
+class Split:
+    def __init__(self, location: Location, name: str) -> None:
+        self._location, self._name = location, name
+        self.mapping = location.root / "mapping" / name
+        if not self.mapping.is_file():
+            raise wrong_folder(location.root, ROOT)
+        self.segments = _read_mapping(self.mapping)
+
+    def reference_files(self) -> dict[str, Path]:
+        """By our names for them."""
+        several = collection(self._name) == "fisher" and "train" not in self._name
+        folder = self._location.root / "corpus" / "ldc"
+        suffixes = [".0", ".1", ".2", ".3"] if several else [""]
+        return {f"text.tc.en{n}": folder / f"{self._name}.en{n}" for n in suffixes}
+
+    def lines(self, path: Path) -> dict[str, str]:
+        """A file with a line for each of the mapping's."""
+        lines = read_aligned_lines(path, len(self.segments), self.mapping)
+        return dict(zip(self.segments, map(canonical, lines), strict=True))
+
+    def call_files(self, parts: dict[str, str]) -> dict[str, Path]:
+        calls = sorted({segment.call for segment in self.segments.values()})
+        return ldc_spanish.call_files(self._location, parts[collection(self._name)], calls)
+
+    def turns(self) -> dict[str, Turn]:
+        """A segment has its first row's start and channel, and its last row's end."""
+        paths = self.call_files(ldc_spanish.TEXT)
+        calls = {call: ldc_spanish.read_turns(path) for call, path in paths.items()}
+        merged = {}
+        for key, (call, numbers, place) in self.segments.items():
+            rows = [row for n in numbers for row in calls[call][n - 1 : n] if row]
+            if not rows or max(numbers) > len(calls[call]):
+                raise UserError(
+                    f"{place}: {paths[call]} has no turn in row {max(numbers)}. "
+                    "Restore the LDC's file."
+                )
+            text = canonical(" ".join(row.text for row in rows))
+            merged[key] = rows[0]._replace(end=rows[-1].end, text=text)
+        return merged
+
+
+def _read_mapping(path: Path) -> dict[str, Segment]:
+    segments: dict[str, Segment] = {}
+    for number, line in enumerate(read_lines(path), 1):
+        if not line:
+            continue
+        try:
+            call, rows = line.split()
+            segment = Segment(call, [int(row) for row in rows.split("_")], f"{path}:{number}")
+        except ValueError:
+            raise UserError(
+                f"{path}:{number}: expected 'call rows', as in 'sp_0085 5_7'. Restore the file."
+            ) from None
+        segments[f"{call}-{len(segments) + 1:06d}"] = segment
+    if not segments:
+        raise UserError(f"{path} is empty. Restore the publisher's file.")
+    return segments

@@ -1,0 +1,95 @@
+"""Scores of a model in training, from what it decodes rather than from teacher forcing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.config.conventions import TEXT_FILES, WEIGHTS, Side
+from espnet_ext.config.decoding import Decoding
+from espnet_ext.data.audio import check_clips
+from espnet_ext.data.datadir import read_clips
+from espnet_ext.data.tables import read_sentences
+from espnet_ext.inference import running
+from espnet_ext.inference.folders import ModelFiles
+from espnet_ext.inference.loading import Trained
+from espnet_ext.inference.subnets import subnets
+from espnet_ext.inference.text import TextTranslator
+from espnet_ext.inference.translator import Translator
+from espnet_ext.metrics.scores import score
+
+_MOST = 300
+_BATCH_DURATION, _BATCH_TOKENS = 200.0, 2000
+_GREEDY = Decoding(beam_size=1, asr_beam_size=1)
+_FIGURES: dict[str, tuple[str, Side, str]] = {
+    "decoded_bleu": ("tgt", "tgt", "bleu"),
+    "gold_bleu": ("gold", "tgt", "bleu"),
+    "decoded_wer": ("src", "src", "wer"),
+    "decoded_cer": ("src", "src", "cer"),
+}
+"""name -> what is decoded, the side of its reference, and the metric"""
+
+
+def figures(model: Any) -> list[str]:
+    nets = subnets(model)
+    has = {"tgt": nets.st, "src": nets.asr, "gold": nets.md_encoder}
+    return [name for name, (output, *_) in _FIGURES.items() if has[output] is not None]
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Greedy search on a few hundred evenly spaced utterances."""
+
+    data: Path
+    """The texts that training validates on, with a wav.scp for a speech model."""
+    model_folder: Path
+    tokenize: str
+    device: str
+
+    def __call__(self, model: Any) -> dict[str, float]:
+        paths = {side: self.data / name for side, name in TEXT_FILES.items()}
+        texts = {side: read_sentences(path) for side, path in paths.items() if path.exists()}
+        keys = sorted(next(iter(texts.values())))
+        keys = keys[:: -(-len(keys) // _MOST)]
+        files = ModelFiles(self.model_folder / "config.yaml", self.model_folder / WEIGHTS, (0, 0))
+        decode = self._translate if files.task == "mt" else self._listen
+        found = decode(Trained(model, files), keys, texts.get("src", {}))
+        values = {}
+        for name in figures(model):
+            output, side, metric = _FIGURES[name]
+            hyps, refs = ([each[key] for key in keys] for each in (found[output], texts[side]))
+            values[name] = score(hyps, [refs], [metric], self.tokenize).values[metric]
+        return values
+
+    def _listen(
+        self, trained: Trained, keys: list[str], transcripts: Mapping[str, str]
+    ) -> dict[str, dict[str, str]]:
+        nets, clips = subnets(trained.model), read_clips(self.data)
+        is_ctc_alone = nets.asr and nets.asr.decoder is None
+        modes = ["greedy_ctc" if is_ctc_alone else "search"] + ["gold"] * bool(nets.md_encoder)
+        own, *gold = (
+            Translator(trained, [_GREEDY.model_copy(update={"intermediates": mode})], self.device)
+            for mode in modes
+        )
+        found: dict[str, dict[str, str]] = {"src": {}, "tgt": {}, "gold": {}}
+        durations = check_clips({key: clips[key] for key in keys})
+        for batch in running.longest_first(durations, _BATCH_DURATION):
+            audio = [clips[key].read(own.rate) for key in batch]
+            heard = own(audio)
+            given = gold[0](audio, [transcripts[key] for key in batch]) if gold else heard
+            for key, (result,), (oracle,) in zip(batch, heard, given, strict=True):
+                for name, nbest in (("src", result.src), ("tgt", result.tgt), ("gold", oracle.tgt)):
+                    found[name][key] = nbest[0].text if nbest else ""
+        return found
+
+    def _translate(
+        self, trained: Trained, keys: list[str], sources: Mapping[str, str]
+    ) -> dict[str, dict[str, str]]:
+        translator, found = TextTranslator(trained, _GREEDY, self.device), dict.fromkeys(keys, "")
+        tokens = {key: translator.source.encode(sources[key]) for key in keys if sources[key]}
+        for batch in running.longest_first(
+            {k: len(ids) for k, ids in tokens.items()}, _BATCH_TOKENS
+        ):
+            each = translator([sources[key] for key in batch], [tokens[key] for key in batch])
+            found |= {key: nbest[0].text for key, nbest in zip(batch, each, strict=True)}
+        return {"tgt": found}

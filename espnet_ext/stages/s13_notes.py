@@ -1,0 +1,64 @@
+"""Stage 13: the notes below a table."""
+
+from collections.abc import Iterator
+
+from espnet_ext.config.conventions import TEXT_FILES
+from espnet_ext.pipeline.step import Step
+from espnet_ext.stages import s01_data, s12_decode, s13_score, sources
+from espnet_ext.stages.s13_layout import Layout
+from espnet_ext.stages.systems import reading
+
+
+def notes(layout: Layout, scores: list[Step]) -> Iterator[str]:
+    table = layout.table
+    yield from table.notes
+    yield from _of_sets(layout)
+    if layout.baseline:
+        yield f"* Differs from '{layout.baseline.label}' at p < 0.05, by paired bootstrap."
+    if table.wer_buckets:
+        yield "Each row's utterances are sorted into buckets by the WER of its own transcripts."
+    yield from _of_tuning(layout)
+    yield from dict.fromkeys(
+        f"{metric}: {signature}"
+        for score in scores
+        for metric, signature in s13_score.read(score)["signatures"].items()
+        if metric in table.metrics and metric in s13_score.OF_TRANSLATIONS
+    )
+    # A student that has met far fewer errors than it is tested on has learnt little of them.
+    for (source, _), sets in layout.learnt.items():
+        rates = sources.error_rates(layout.exp, source, sets)
+        yield f"WER of '{source}', which students read: {rates}."
+
+
+def _of_sets(layout: Layout) -> Iterator[str]:
+    first, groups = layout.rows[0], layout.groups
+    measures = s13_score.measures(first)
+    for data in dict.fromkeys(group.data for group in groups):
+        if difference := s01_data.unofficial(layout.exp, data):
+            yield f"{difference}, so its scores cannot be compared with published ones."
+        for side in reversed(TEXT_FILES):
+            metrics = [name for name in measures if measures[name].side == side]
+            if set(metrics) & set(layout.table.metrics) and not s01_data.references(
+                first.exp, data, side
+            ):
+                file = s01_data.text_file(first.exp, side)
+                yield f"No {', '.join(metrics)} for {data}, which has no {file}."
+    for label, sets in layout.table.published.items():
+        if not sets.keys() & {group.published_as for group in groups}:
+            yield (
+                f"The figures of '{label}' are for other test sets: {', '.join(sets)}. "
+                f"This table has {', '.join(group.published_as for group in groups)}."
+            )
+
+
+def _of_tuning(layout: Layout) -> Iterator[str]:
+    headings = layout.table.sources
+    for row in layout.rows:
+        choices = [
+            ", ".join(f"{key} {value}" for key, value in tuned.items())
+            + (f" ({headings[source]})" if source else "")
+            for source in headings or [""]
+            if (tuned := s12_decode.tuned_settings(reading(row, source)))
+        ]
+        if choices:
+            yield f"Tuned on {row.valid_set} for '{row.label}': {'; '.join(choices)}."
