@@ -43,6 +43,7 @@ def trained(tmp_path_factory):
             },
         },
         tables={"main": {"systems": ["plain", "beams", "fused"], "baseline": "plain"}},
+        pack=["fused"],
     )
     tones.write_yaml(folder / "lm.yaml", tones.TRAINING | {"lm_conf": {"unit": 16, "nlayers": 1}})
     script = (ROOT / "egs2/mini/st1/run.sh").read_text()

@@ -82,7 +82,7 @@ def fisher_callhome(root):
         )
         folder = root / "t17/callhome_spanish_trans_970711/transcrp"
         write(folder / split / f"{call}.txt", lines.encode("latin-1"))
-    fluent = {"A-000025-000150": "Three two.", "B-000050-000110": "None", "B-000180-000260": "One."}
+    fluent = {"A-000025-000075": "Three two.", "B-000050-000110": "None", "B-000180-000260": "One."}
     for split, count in (("train", 1), ("dev", 2), ("test", 2)):
         lines = "".join(f"{FISHER_CALLS[f'fisher_{split}']}-{k} {t}\n" for k, t in fluent.items())
         for n in range(count):

@@ -122,6 +122,9 @@ def test_a_test_segment_is_never_dropped(fisher):
     path.write_bytes(sphere_files.companded(np.zeros((15_200, 2))))  # ends within the last segment
     data = read("fisher_callhome", located(fisher), "fisher_test")
     assert [round(s, 2) for s in check_clips(data.clips).values()] == [1.25, 0.6, 0, 0.1]
+    path.write_bytes(b"")
+    with pytest.raises(UserError, match="sph' is empty"):
+        read("fisher_callhome", located(fisher), "fisher_test")
     path.write_bytes(sphere_files.companded(np.zeros((9600, 2))))
     with pytest.raises(UserError, match="'fisher_test' lacks the audio of 1 of its 4 segments"):
         read("fisher_callhome", located(fisher), "fisher_test")
@@ -154,6 +157,10 @@ def test_must_c_keeps_twins_short_segments_and_empty_lines(tmp_path):
     assert column(data, "text.tc.de") == ["Zwei, eins.", "Drei de?", "Drei", "", "Ja, vier."]
     assert set(data.speakers.values()) == {"spk.767"}
     assert column(read("must_c", location, "dev.en-it"), "text.tc.it")[1] == "Drei it?"
+    (tmp_path / "en-de").rename(tmp_path / "store")
+    (tmp_path / "store/data/dev/wav/@eaDir").mkdir()
+    (tmp_path / "en-de").symlink_to("store")
+    assert len(read("must_c", replace(location, root=tmp_path / "store"), "dev").clips) == 5
     with pytest.raises(UserError, match="holds en-fr/data/dev/"):
         read("must_c", location, "dev.en-fr")
     miniatures.write(
@@ -185,12 +192,12 @@ def test_a_corrupt_test_clip_is_kept_as_silence(tmp_path):
         ("covost/covost_v2.es_en", "{}\tOne\ttest"),
     ):
         with (tmp_path / f"{table}.tsv").open("a") as file:
-            file.writelines(row.format(f"more{n}.mp3") + "\n" for n in range(20))
-    for n in range(20):
+            file.writelines(row.format(f"more{n}.mp3") + "\n" for n in range(40))
+    for n in range(40):
         (clips / f"more{n}.mp3").write_bytes((clips / "common_voice_es_0.mp3").read_bytes())
     (clips / "more0.mp3").write_bytes(b"<html>not found</html>")
     data = read("covost2", location, "test")
-    assert len(data.clips) == 23 and not len(data.clips["more0"].read(16000))
+    assert len(data.clips) == 43 and not len(data.clips["more0"].read(16000))
     (clips / "more0.mp3").unlink()
     with pytest.raises(UserError, match="no file '.*more0.mp3'"):
         read("covost2", location, "test")

@@ -42,7 +42,7 @@ def to_run(cli, trained):
 
 
 PLAIN = {"plain.test", "beams_asr_beam_size1.test", "beams_asr_beam_size3.test"}
-FUSED = {"fused.tuning", "fused.test", "main"}
+FUSED = {"fused.tuning", "fused.test", "main", "report", "fused"}
 
 
 def test_the_table_holds_sacrebleus_figure_in_every_format(trained):
@@ -94,7 +94,11 @@ def test_planning_imports_no_torch(trained, options):
         ("lm.yaml", {"seed": 1}, {"lm", "perplexity_lm"} | FUSED),
         ("recipe.yaml", {"ngrams": {"gram": {"order": 2}}}, {"gram"} | FUSED),
         ("recipe.yaml", {"tgt_nbpe": 35}, {"tokens_tgt", "stats_md", "md"} | PLAIN | FUSED),
-        ("recipe.yaml", {"tables": {"main": {"systems": ["plain", "beams", "fused"]}}}, {"main"}),
+        (
+            "recipe.yaml",
+            {"tables": {"main": {"systems": ["plain", "beams", "fused"]}}},
+            {"main", "report"},
+        ),
     ],
 )
 def test_an_edit_reruns_exactly_what_depends_on_it(copy, to_run, file, change, expected):
@@ -198,7 +202,7 @@ def test_keys_of_stored_experiments_stay_what_they_were(tmp_path):
     more = {"src_lang": "es", "speed_perturb_factors": [0.9, 1.0], "lm_config": "lm.yaml"}
     lms = {"neural_lms": {"lm": {}}, "ngrams": {"gram": {}}}
     tones.write_yaml(tmp_path / "recipe.yaml", tones.RECIPE | corpus | more | lms)
-    steps, _ = plan(Experiment(tmp_path, *load_run(tmp_path, [])))
+    steps, *_ = plan(Experiment(tmp_path, *load_run(tmp_path, [])))
     keys = {step.name: step.key for step in steps if step.stage in (7, 9, 11)}
     assert keys == {"lm": "e4ed3b3193", "gram": "16a7f5c64e", "md": "2044e1211a"}
 
@@ -216,7 +220,7 @@ def test_keys_of_stored_students_and_pretrained_models_stay_what_they_were(tmp_p
     corpus = {"corpus": str(Path(__file__).parent.parent / "egs2/mini/st1/corpus")}
     more = {"src_lang": "es", "mt_config": "mt.yaml", "models": models}
     tones.write_yaml(tmp_path / "recipe.yaml", tones.RECIPE | corpus | more)
-    steps, _ = plan(Experiment(tmp_path, *load_run(tmp_path, [])))
+    steps, *_ = plan(Experiment(tmp_path, *load_run(tmp_path, [])))
     keys = {step.name: step.key for step in steps if step.name in models}
     assert keys == {"mt": "da5b806476", "kd": "d152f765fe", "own": "3be338bf78", "md": "910049d6b3"}
 

@@ -44,7 +44,7 @@ def stand_in(root, split):
         call, rows = line.split()
         span = times[call].pop(0) if times[call] else (0, 1400, 1401)
         for n, row in enumerate(rows.split("_")):
-            calls[call][int(row)] = (*span, "" if n else text)
+            calls[call][int(row)] = (span[0], span[1] + n, span[2] + n, "" if n else text)
     for call, turns in calls.items():
         rows = [turns.get(row, (0, 0, 1, "unused")) for row in range(1, max(turns) + 1)]
         if split.startswith("fisher"):

@@ -17,4 +17,4 @@ ruff format --check .
 shell_scripts | xargs -0 shellcheck -x --source-path=SCRIPTDIR
 lint-imports
 mypy
-pytest "$@"
+OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile "$@"

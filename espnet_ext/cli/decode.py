@@ -1,51 +1,37 @@
 """``espnet-ext decode``."""
 
 import logging
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import click
 
+from espnet_ext.cli import options
 from espnet_ext.config.conventions import STAMP, TEXT_FILES
-from espnet_ext.config.decoding import (
-    FIRST_PASS_KEYS,
-    Decoding,
-    for_recogniser,
-    only,
-    read_decoding_config,
-)
-from espnet_ext.config.reading import split_options, validate
-from espnet_ext.config.run import available_cores
+from espnet_ext.config.decoding import Decoding, read_decoding_config
 from espnet_ext.errors import UserError
 from espnet_ext.inference import cascade
-from espnet_ext.inference.folders import ModelFiles, locate
+from espnet_ext.inference.folders import ModelFiles
+from espnet_ext.inference.packs import open_model
 from espnet_ext.inference.results import Decoded
+from espnet_ext.inference.settings import settings_for
 
 log = logging.getLogger(__name__)
 
 
-@click.command(
-    context_settings={
-        "ignore_unknown_options": True,
-        "token_normalize_func": lambda name: name.replace("-", "_"),
-    },
-    epilog="Decoding keys: " + ", ".join(Decoding.model_fields),
-)
+@click.command(**options.WITH_DECODING_KEYS)
 @click.argument(
     "words", nargs=-1, type=click.UNPROCESSED, metavar="MODEL DATA_DIR OUT_DIR [--KEY VALUE]..."
 )
-@click.option("--inference_config", type=Path, help="A YAML file of decoding keys.")
+@options.inference_config
 @click.option(
     "--transcripts",
     type=Path,
     help="'id text' lines to translate from, in place of searched transcripts.",
 )
-@click.option("--mt_model", type=Path, help="Makes a cascade: it translates MODEL's transcripts.")
-@click.option("--ngpu", type=click.IntRange(0, 1), default=0, help="1 decodes on the GPU.")
-@click.option(
-    "--nj", type=click.IntRange(1), default=available_cores, help="CPU cores to use [all]."
-)
+@options.mt_model
+@options.ngpu
+@options.nj
 @click.option(
     "--allow_pipes", type=bool, default=False, help="'true' runs the commands in wav.scp."
 )
@@ -60,40 +46,35 @@ def decode(
 ) -> None:
     """Decode a Kaldi data directory.
 
-    MODEL is an experiment folder, or a stock ESPnet folder with config.yaml and weights.
+    MODEL is a packed zip, an experiment folder, or a stock ESPnet folder.
     An MT model reads the directory's transcripts, or a file of 'id text' lines in its place.
     OUT_DIR gets text, src_text and timing.json.
     """
-    paths, options = _separate(words)
+    paths, given = options.separate(words)
     if len(paths) != 3:
         raise click.UsageError("Give MODEL, DATA_DIR and OUT_DIR.")
     model, data, out = paths
-    files, second = locate(model), mt_model and locate(mt_model)
+    bundle = open_model(model, mt_model)
+    files, second = bundle.model, bundle.mt_model
     if second:
         cascade.check_join(files, second)
-        if transcripts or dict(split_options(options)).get("intermediates") == "gold":
+        if transcripts or given.get("intermediates") == "gold":
             raise UserError("Given transcripts leave MODEL no work. Give the MT model as MODEL.")
     _protect(out, [transcripts or data] if files.task == "mt" else [data])
     written = {} if inference_config is None else read_decoding_config(inference_config)
-    given = {key: None if value == "none" else value for key, value in split_options(options)}
+    if transcripts and files.task != "mt":
+        given = {"intermediates": "gold"} | given
+    decoding, of_second = settings_for(bundle, written, given, "Command line")
     running: dict[str, Any] = {"device": "cuda" if ngpu else "cpu", "jobs": nj}
 
     if files.task == "mt":
-        decoding = _settings(only(written, "tgt"), given, idle=FIRST_PASS_KEYS)
         decoded = _translate(files, _sentences(files, transcripts or data), decoding, out, running)
-    elif second:
-        first = _settings(only(written, "src"), only(given, "src"))
-        decoding = _settings(only(written, "tgt"), only(given, "tgt"))
-        decoded = _listen(
-            files, data, None, first, allow_pipes, out, running | {"translate": False}
-        )
-        translated = _translate(second, decoded.best("src"), decoding, out, running)
-        decoded = cascade.joined(decoded, translated)
     else:
-        if files.task == "asr":
-            written, given = for_recogniser(written, shared=True), for_recogniser(given)
-        decoding = _settings(written, ({"intermediates": "gold"} if transcripts else {}) | given)
-        decoded = _listen(files, data, transcripts, decoding, allow_pipes, out, running)
+        listening = running | {"translate": not second}
+        decoded = _listen(files, data, transcripts, decoding, allow_pipes, out, listening)
+    if second and of_second:
+        translated = _translate(second, decoded.best("src"), of_second, out, running)
+        decoded = cascade.joined(decoded, translated)
     decoded.write(out)
 
 
@@ -177,27 +158,3 @@ def _translate(
     from espnet_ext.inference.text import translate_texts
 
     return translate_texts(model, texts, decoding, **running)
-
-
-def _settings(
-    written: dict[str, Any], given: dict[str, Any], idle: Collection[str] = ()
-) -> Decoding:
-    decoding = validate(Decoding, written | given, "Command line")
-    if unused := sorted(given.keys() & {*idle, *decoding.idle_keys()}):
-        log.warning(
-            "No effect, without that LM or a search for transcripts: %s.", ", ".join(unused)
-        )
-    return decoding
-
-
-def _separate(words: tuple[str, ...]) -> tuple[list[Path], list[str]]:
-    """Tell the paths from the ``--key value`` pairs, which may come before or after them."""
-    paths, options = [], list[str]()
-    awaits_value = False
-    for word in words:
-        if awaits_value or word.startswith("--"):
-            options.append(word)
-            awaits_value = not awaits_value and "=" not in word
-        else:
-            paths.append(Path(word))
-    return paths, options

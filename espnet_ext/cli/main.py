@@ -7,10 +7,12 @@ from typing import Any
 import click
 from tqdm import tqdm
 
+from espnet_ext.cli.corpus import check, new
 from espnet_ext.cli.decode import decode
 from espnet_ext.cli.ngram import ngram
 from espnet_ext.cli.run import run
 from espnet_ext.cli.score import score
+from espnet_ext.cli.translate import translate
 from espnet_ext.errors import UserError
 
 
@@ -40,6 +42,6 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=_Commands, commands=[decode, ngram, run, score])
+@click.group(cls=_Commands, commands=[check, decode, new, ngram, run, score, translate])
 def main() -> None:
     """Speech translation with searchable intermediates."""

@@ -1,6 +1,7 @@
 """``espnet-ext run``: what a recipe's ``run.sh`` calls."""
 
 import os
+import sys
 from pathlib import Path
 
 import click
@@ -15,7 +16,9 @@ class _RunCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Options"):
             fields = Options.model_fields.items()
-            formatter.write_dl([(f"--{key}", field.description or "") for key, field in fields])
+            formatter.write_dl(
+                [(f"--{key}", field.description) for key, field in fields if field.description]
+            )
         with formatter.section("Options that replace a setting of recipe.yaml"):
             keys = [*recipe_keys(), "corpus.PART", "trained.MODEL"]
             formatter.write_text(" ".join(f"--{key}" for key in keys))
@@ -32,7 +35,7 @@ def run(folder: Path, options: tuple[str, ...]) -> None:
 
     \b
     1 data, 2 speed perturbation, 3 audio, 4 length filter, 5 tokens, 6-8 neural LM,
-    9 n-gram, 10 statistics, 11 training, 12 decoding, 13 scores and tables.
+    9 n-gram, 10 statistics, 11 training, 12 decoding, 13 scores and tables, 14 packing.
     """
     from espnet_ext.stages import plan
     from espnet_ext.stages.experiment import Experiment
@@ -41,5 +44,7 @@ def run(folder: Path, options: tuple[str, ...]) -> None:
     experiment = Experiment(folder, *load_run(folder, options))
     # Before torch loads: runs that share a machine slow each other greatly with spare threads.
     os.environ["OMP_NUM_THREADS"] = str(experiment.options.nj)
-    for text in plan.run(experiment):
+    for text in plan.run(
+        experiment, [sys.executable, "-P", "-m", "espnet_ext", "run", str(folder), *options]
+    ):
         click.echo(text)

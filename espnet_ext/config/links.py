@@ -130,6 +130,8 @@ class _Links:
 
     def check_tables(self) -> None:
         systems = self.recipe.systems
+        for name in self.recipe.pack or ():
+            self._require(["pack"], name, systems)
         for name, table in self.recipe.tables.items():
             for row in table.systems:
                 self._require(["tables", name, "systems"], row, systems)

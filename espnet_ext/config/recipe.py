@@ -37,6 +37,8 @@ Metric = Literal["bleu", "chrf", "ter", "wer", "cer", "gold_bleu", "inner_wer", 
 Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
 
+_UNSPACED = {"zh": "zh", **dict.fromkeys(["ja", "th", "km", "lo", "my"], "char")}
+
 GOLD, SHIPPED = "gold", "asr"
 """The sources that need no system: the transcripts, and ASR output that came with the corpus."""
 
@@ -182,6 +184,13 @@ class Recipe(Strict):
     models: dict[Name, Model]
     systems: dict[Name, System] = {}
     tables: dict[Name, Table] = {}
+    pack: Words[Name] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bleu_for_unspaced_scripts(cls, values: Any) -> Any:
+        lang = str(values.get("tgt_lang")).lower().partition("-")[0]
+        return {"bleu_tokenize": _UNSPACED[lang]} | values if lang in _UNSPACED else values
 
     def teaching(self, teacher: str) -> System:
         """A teacher is a system, or else a model with the common decoding settings."""

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from espnet_ext.config.grids import with_grids
 from espnet_ext.config.links import check_links
@@ -19,7 +19,8 @@ from espnet_ext.config.reading import (
 from espnet_ext.config.recipe import Name, Recipe, Words
 from espnet_ext.errors import UserError
 
-LAST_STAGE = 13
+LAST_STAGE = 14
+_JOB_CORES = 4
 _PATHS = (
     "corpus",
     "st_config",
@@ -46,12 +47,19 @@ class Options(Strict):
     table: Words[Name] = Field([], description="only what these tables need")
     systems: Words[Name] = Field([], description="only what these systems need")
     models: Words[Name] = Field([], description="only train these models")
-    ngpu: NonNegativeInt = Field(0, description="GPUs to use")
+    ngpu: NonNegativeInt = Field(0, description="GPUs to use, on each node")
+    num_nodes: PositiveInt = Field(1, description="nodes that train each model together")
+    cmd: Literal["local", "slurm"] = Field("local", description="'slurm' submits the heavy steps")
+    slurm: str = Field("", description="sbatch's options: 'partition=gpu time=1440 mem=32G'")
+    slurm_cpu: str = Field("", description="changes to those, for steps without a GPU")
+    step: Path | None = None
+    """In a job: the folder of the one step that it runs."""
     nj: PositiveInt = Field(default_factory=available_cores, description="CPU cores to use")
     inference_nj: PositiveInt | None = Field(None, description="decoding processes (--nj)")
     expdir: Path = Field(Path("exp"), description="for models and results")
     dumpdir: Path = Field(Path("dump"), description="for prepared data")
     allow_pipes: bool = Field(False, description="run the commands in a wav.scp")
+    report_audio: NonNegativeFloat = Field(30, description="minutes of audio in the report")
     st_args: str = Field("", description="changes to each ST config: '--max_epoch 5'")
     asr_args: str = Field("", description="the same for ASR configs")
     mt_args: str = Field("", description="the same for MT configs")
@@ -83,6 +91,8 @@ def load_run(folder: Path, words: Sequence[str]) -> tuple[Recipe, Options]:
         else:
             given.pop(key, None)
     options = {key: given.pop(key) for key in Options.model_fields if key in given}
+    if options.get("cmd") == "slurm":  # the login node's cores say nothing of a job's
+        options.setdefault("nj", _JOB_CORES)
 
     path = folder / "recipe.yaml"
     written = read_yaml(path)
@@ -93,6 +103,11 @@ def load_run(folder: Path, words: Sequence[str]) -> tuple[Recipe, Options]:
         if name not in as_written.models or not as_written.models[name].trained:
             raise UserError(f"--trained.{name}: the recipe has no such model with 'trained'.")
         given["models"][name] = as_written.models[name].model_copy(update={"trained": model})
+    if "test_sets" in given:
+        tables = as_written.tables.items()
+        given["tables"] = {
+            name: table.model_copy(update={"test_sets": []}) for name, table in tables
+        }
     recipe = validate(Recipe, written | given, "Command line")
     check_links(recipe, path)
     return with_grids(recipe), _checked(validate(Options, options, "Command line"), recipe)
@@ -109,6 +124,11 @@ def _take_folders(given: dict[str, Any], prefix: str) -> dict[str, Path]:
 def _checked(options: Options, recipe: Recipe) -> Options:
     if options.stage > options.stop_stage:
         raise UserError("--stage is after --stop_stage, which leaves nothing to run.")
+    if options.cmd == "local" and not options.step:
+        if options.num_nodes > 1 and options.ngpu:
+            raise UserError("--num_nodes with GPUs needs --cmd slurm, which finds the nodes.")
+        if options.slurm or options.slurm_cpu:
+            raise UserError("--slurm would do nothing. Add --cmd slurm.")
     tasks = {model.task for model in recipe.models.values()} | (
         {"lm"} if recipe.neural_lms else set()
     )

@@ -1,6 +1,7 @@
 """The faulty audio of a published corpus, whose lists a user cannot be asked to correct."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 
 from espnet_ext.data.audio import Clip, list_faults, measure
@@ -20,7 +21,7 @@ def mended(data: DataDir, name: str, has_corrupt_files: bool = False) -> DataDir
     There, one that only ends too late is cut, and one of a file that was corrupt as published is
     silent.
     """
-    faults = measure(data.clips)[1]
+    faults = _faults(data.clips)
     if not faults:
         return data
     if "train" in name and len(faults) <= MOST_LOST * len(data.clips):
@@ -31,8 +32,8 @@ def mended(data: DataDir, name: str, has_corrupt_files: bool = False) -> DataDir
         return data.subset([key for key in data.clips if key not in faults])
     if "train" not in name:
         clips = {key: replace(data.clips[key], end=None) for key in faults}
-        remaining = measure(clips)[1]
-        if has_corrupt_files and len(remaining) <= MOST_LOST * len(data.clips):
+        remaining = _faults(clips)
+        if has_corrupt_files and len(remaining) <= max(1, MOST_LOST * len(data.clips)):
             present = [key for key in remaining if _exists(clips[key])]
             clips |= {key: replace(clips[key], start=0.0, end=0.0) for key in present}
             remaining = {key: fault for key, fault in remaining.items() if key not in present}
@@ -44,6 +45,14 @@ def mended(data: DataDir, name: str, has_corrupt_files: bool = False) -> DataDir
         f"{list_faults(faults)}\n'{name}' lacks the audio of {len(faults)} of its "
         f"{len(data.clips)} segments. Restore these files from the publisher's copy."
     )
+
+
+def _faults(clips: Mapping[str, Clip]) -> dict[str, str]:
+    """An empty file is what an interrupted copy leaves."""
+    durations, faults = measure(clips)
+    silent = (key for key, seconds in durations.items() if not seconds)
+    empty = {key: each for key in silent if (each := clips[key].recording).is_empty_file()}
+    return faults | {key: f"{each.place}: '{each.source}' is empty." for key, each in empty.items()}
 
 
 def _exists(clip: Clip) -> bool:

@@ -108,15 +108,19 @@ def _fluent_references(
 ) -> list[dict[str, str]]:
     """Join by the ids `<call>-<channel>-<start>-<end>`. Times may be rounded either way.
 
+    The id of a segment that joins several turns has the first one's end, so its start decides.
+
     `None` marks a segment with nothing left once made fluent, and becomes an empty translation.
     """
     tables = [read_sentences(path) for path in paths]
     for path, table in zip(paths[1:], tables[1:], strict=True):
         require_ids(path, table, tables[0], paths[0])
     unclaimed, theirs = set(tables[0]), dict[str, str]()
-    for early, late in ((0, 0), (1, 0), (0, 1), (1, 1)):
+    by_start = {name.rpartition("-")[0]: name for name in tables[0]}
+    for early, late in ((0, 0), (1, 0), (0, 1), (1, 1), (0, None), (1, None)):
         for key, (call, (channel, start, end, _)) in spans.items():
-            name = f"{call}-{channel}-{int(start * 100) + early:06d}-{int(end * 100) + late:06d}"
+            stem = f"{call}-{channel}-{int(start * 100) + early:06d}"
+            name = by_start.get(stem, "") if late is None else f"{stem}-{int(end * 100) + late:06d}"
             if key not in theirs and name in unclaimed:
                 theirs[key] = name
                 unclaimed.remove(name)

@@ -90,7 +90,8 @@ def read(location: Location, name: str) -> DataDir:
 
 
 def _audio(location: Location, side: str) -> Path:
-    return location.root / "data" / "audio" / "ta" / f"{side}.sph"
+    path = location.root / "data" / "audio" / "ta" / f"{side}.sph"
+    return next(filter(Path.exists, [path, path.with_suffix(".SPH")]), path)
 
 
 def _sides(location: Location, name: str) -> dict[str, dict[str, Path]]:

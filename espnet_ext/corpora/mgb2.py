@@ -22,6 +22,7 @@ SIZES = {"train": 375_103, "dev": 5002, "test": 5365}
 _WORST_MATCH = 80
 """The word error rate between a caption and a recogniser's output, above which it is left out."""
 _SEGMENTS, _TEXT = "segments.non_overlap_speech", "text.non_overlap_speech"
+_LATIN = "@@LAT"
 _BUCKWALTER = str.maketrans(
     "'|>&<}AbptvjHxd*rzs$SDTZEg_fqklmnhwYyFNKaui~o`{PJVG",
     "".join(map(chr, [*range(0x621, 0x63B), *range(0x640, 0x653), 0x670, 0x671])) + "پچڤگ",
@@ -42,7 +43,7 @@ def read(root: Path, split: str, text_file: str) -> DataDir:
     if split != "train":
         clips, texts = read_clips(folder, segments=_SEGMENTS), read_sentences(folder / _TEXT)
         require_ids(folder / _TEXT, texts, clips, folder / _SEGMENTS)
-        arabic = {key: _plain(texts[key].translate(_BUCKWALTER)) for key in clips}
+        arabic = {key: _plain(" ".join(map(_arabic, texts[key].split()))) for key in clips}
         return DataDir(clips, texts={text_file: arabic})
     data = DataDir({}, texts={text_file: {}})
     for path in progress(_programmes(folder), "MGB-2", unit="programme"):
@@ -70,6 +71,10 @@ def read(root: Path, split: str, text_file: str) -> DataDir:
 
 def _programmes(folder: Path) -> list[Path]:
     return sorted((folder / "xml" / "utf8").glob("[!.]*.xml"))
+
+
+def _arabic(word: str) -> str:
+    return word.removeprefix(_LATIN) if word.startswith(_LATIN) else word.translate(_BUCKWALTER)
 
 
 def _plain(text: str) -> str:

@@ -28,7 +28,8 @@ def _parse(location: Location, name: str) -> tuple[str, str]:
 
 def _layout(location: Location, name: str) -> tuple[Path, dict[str, str]]:
     (split, lang), root = _parse(location, name), location.root
-    folder = (root if root.name == f"en-{lang}" else root / f"en-{lang}") / "data" / split
+    is_pair = (root / "data" / split / "txt" / f"{split}.{lang}").exists()
+    folder = (root if is_pair else root / f"en-{lang}") / "data" / split
     if not segment_lists.index_of(folder).is_file():
         description = _ROOT.description.replace("<lang>", lang).replace("<set>", split)
         raise wrong_folder(root, _ROOT._replace(description=description))

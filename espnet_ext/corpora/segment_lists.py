@@ -12,7 +12,7 @@ import yaml
 
 from espnet_ext.data.audio import Clip, Recording
 from espnet_ext.data.datadir import DataDir
-from espnet_ext.errors import UserError
+from espnet_ext.errors import UserError, fault
 from espnet_ext.files import canonical, read_aligned_lines, read_text
 
 
@@ -24,7 +24,7 @@ def files(folder: Path, langs: Mapping[str, str]) -> list[Path]:
     """`langs`: our name for each language -> the suffix of its file"""
     index = index_of(folder)
     texts = [index.with_suffix(f".{suffix}") for suffix in langs.values()]
-    return [index, *texts, *sorted((folder / "wav").glob("[!.]*"))]
+    return [index, *texts, *sorted(filter(Path.is_file, (folder / "wav").glob("[!.]*")))]
 
 
 def read(folder: Path, langs: Mapping[str, str], whole_files: bool = False) -> DataDir:
@@ -44,10 +44,11 @@ def read(folder: Path, langs: Mapping[str, str], whole_files: bool = False) -> D
             if not (start >= 0 and 0 <= length < math.inf):
                 raise ValueError
         except (KeyError, ValueError):
-            raise UserError(
+            fault(
                 f"{place}: expected a segment, as in "
                 "'- {duration: 2.5, offset: 16.09, speaker_id: spk.1, wav: ted_1.wav}'."
-            ) from None
+            )
+            name, start, length = "", 0.0, 0.0
         key = f"{'_'.join(name.removesuffix('.wav').split())}-{number:06d}"
         start, end = (0.0, None) if whole_files else (start, round(start + length, 6))
         data.clips[key] = Clip(recording(name), start, end, place=place)

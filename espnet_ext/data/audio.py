@@ -2,7 +2,7 @@
 
 import io
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -14,13 +14,14 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from espnet_ext.data import sphere
-from espnet_ext.errors import MissingTool, UserError
+from espnet_ext.data import media, sphere
+from espnet_ext.errors import MissingTool, UserError, fault
 from espnet_ext.progress import progress
 
 Samples = NDArray[np.float32]
 
 _FAULTS_SHOWN = 20
+_BLOCK = 2**23
 OVERSHOOT_S = 0.5
 """How far a segment may pass the end of its recording, as in Kaldi, and be clamped."""
 
@@ -43,7 +44,7 @@ class Recording:
     """The ``file:line`` that named it."""
 
     def header(self) -> Header:
-        """Of a file, nothing is decoded."""
+        """Shortened SPHERE is not decoded for it."""
         if found := self._shortened():
             return Header(*found[0])
         with self.open() as file:
@@ -51,21 +52,31 @@ class Recording:
 
     def open(self) -> soundfile.SoundFile:
         if isinstance(self.source, Path) and not self.source.is_file():
-            raise UserError(f"{self.place}: there is no file '{self.source}'. Correct the path.")
+            raise UserError(f"{self._lead}there is no file '{self.source}'. Correct the path.")
+        file = self._open_directly()
         try:
-            return soundfile.SoundFile(
-                io.BytesIO(self.output()) if self.is_piped() else self.source
-            )
+            return soundfile.SoundFile(io.BytesIO(self.output())) if file is None else file
         except soundfile.LibsndfileError as error:
             raise self.unreadable(error) from None
 
     def is_piped(self) -> bool:
-        """Whether another program has to decode all of it, for any part to be read."""
-        return isinstance(self.source, str) or bool(self._shortened())
+        """Whether all of it has to be decoded, for any part to be read."""
+        if (file := self._open_directly()) is not None:
+            file.close()
+        return file is None and not self.is_empty_file()
 
     def output(self) -> bytes:
-        found = self._shortened()
-        return _output(tuple(found[1]) if found else str(self.source), self.place)
+        """The WAV file of one that is piped."""
+        if isinstance(self.source, str):
+            return _output(self.source, self.place)
+        if found := self._shortened():
+            return _output(tuple(found[1]), self.place)
+        try:
+            return media.as_wav(self.source.absolute(), self.source.stat().st_mtime_ns)
+        except ValueError as error:
+            raise UserError(
+                f"{self._lead}cannot read '{self.source}': {error}. Replace it."
+            ) from None
 
     def is_empty_file(self) -> bool:
         return (
@@ -76,9 +87,19 @@ class Recording:
 
     def unreadable(self, error: soundfile.LibsndfileError) -> UserError:
         return UserError(
-            f"{self.place}: cannot read '{self.source}' ({error.error_string.rstrip('.')}). "
+            f"{self._lead}cannot read '{self.source}' ({error.error_string.rstrip('.')}). "
             "Convert it to WAV, FLAC, MP3, Ogg or SPHERE."
         )
+
+    @property
+    def _lead(self) -> str:
+        return f"{self.place}: " if self.place else ""
+
+    def _open_directly(self) -> soundfile.SoundFile | None:
+        try:
+            return soundfile.SoundFile(self.source) if isinstance(self.source, Path) else None
+        except (soundfile.LibsndfileError, TypeError):  # the second is for a name that ends in .raw
+            return None
 
     def _shortened(self) -> tuple[tuple[int, ...], list[str]] | None:
         is_file = isinstance(self.source, Path) and self.source.is_file()
@@ -145,23 +166,43 @@ def read_together(clips: Sequence[Clip], rate: int) -> Iterator[Samples]:
     with recording.open() as file:
         header = _header(file)
         for (span, channel), alike in groupby(clips, lambda c: (c.span(header), c.channel)):
-            try:
-                if span.start != file.tell():
-                    file.seek(span.start)
-                channels = file.read(len(span), dtype="float32", always_2d=True)
-            except soundfile.LibsndfileError as error:
-                raise recording.unreadable(error) from None
-            if channel is None and channels.shape[1] > 1:
-                samples = channels.mean(axis=1)
-            else:
-                samples = np.ascontiguousarray(channels[:, channel or 0])
-            if not np.isfinite(samples).all():
-                raise UserError(
-                    f"{recording.place}: the audio holds NaN or infinity. Export it again."
-                )
+            blocks = _mono_blocks(recording, file, span, channel)
+            if len(span) <= _BLOCK:
+                blocks = [next(iter(blocks), np.zeros(0, np.float32))]
             for clip in alike:
-                played = header.rate * clip.speed
-                yield samples if played == rate else soxr.resample(samples, played, rate)
+                yield _resampled(blocks, header.rate * clip.speed, rate)
+                if len(span) > _BLOCK:
+                    blocks = _mono_blocks(recording, file, span, channel)
+
+
+def _mono_blocks(
+    recording: Recording, file: soundfile.SoundFile, span: range, channel: int | None
+) -> Iterable[Samples]:
+    """An hour of stereo at 48 kHz would take 1.4 GB at once."""
+    for start in span[::_BLOCK]:
+        try:
+            if start != file.tell():
+                file.seek(start)
+            channels = file.read(min(_BLOCK, span.stop - start), dtype="float32", always_2d=True)
+        except soundfile.LibsndfileError as error:
+            raise recording.unreadable(error) from None
+        if channel is None and channels.shape[1] > 1:
+            samples = channels.mean(axis=1)
+        else:
+            samples = np.ascontiguousarray(channels[:, channel or 0])
+        if not np.isfinite(samples).all():
+            raise UserError(f"{recording.place}: the audio holds NaN or infinity. Export it again.")
+        yield samples
+        if len(samples) < _BLOCK:  # the length of an MP3 file may be an estimate
+            return
+
+
+def _resampled(blocks: Iterable[Samples], played: float, rate: int) -> Samples:
+    if played == rate:
+        return np.concatenate([*blocks])
+    stream = soxr.ResampleStream(played, rate, 1)
+    parts = [stream.resample_chunk(block) for block in blocks]
+    return np.concatenate([*parts, stream.resample_chunk(np.zeros(0, np.float32), last=True)])
 
 
 def write_audio(path: Path, samples: Samples, rate: int) -> None:
@@ -196,8 +237,9 @@ def measure(clips: Mapping[str, Clip]) -> tuple[dict[str, float], dict[str, str]
             continue
         try:
             header = recording.header()
-        except MissingTool:
-            raise
+        except MissingTool as error:
+            fault(str(error))
+            break
         except UserError as error:
             faults |= dict.fromkeys(keys, str(error))
             continue

@@ -16,7 +16,7 @@ from espnet_ext.data.tables import (
     require_ids,
     write_table,
 )
-from espnet_ext.errors import UserError
+from espnet_ext.errors import UserError, fault, skippable
 
 _CHANNELS = {"A": 0, "B": 1}
 
@@ -104,7 +104,7 @@ def read_datadir(folder: Path, allow_pipes: bool = False) -> DataDir:
         return read_texts(folder)
     clips = read_clips(folder, allow_pipes)
     index = folder / ("segments" if (folder / "segments").exists() else "wav.scp")
-    return replace(_read_tables(folder, clips, index), clips=clips)
+    return replace(_read_tables(folder, {key for key, *_ in each_row(index)}, index), clips=clips)
 
 
 def is_text_alone(folder: Path) -> bool:
@@ -124,9 +124,10 @@ def read_texts(folder: Path) -> DataDir:
 def _read_tables(folder: Path, ids: Collection[str], index: Path) -> DataDir:
     tables = {}
     for path in [*text_files(folder), *folder.glob("utt2spk")]:
-        tables[path.name] = read_sentences(path)
-        require_ids(path, tables[path.name], ids, index)
-        require_ids(index, ids, tables[path.name], path)
+        with skippable():
+            tables[path.name] = read_sentences(path)
+            require_ids(path, tables[path.name], ids, index)
+            require_ids(index, ids, tables[path.name], path)
     return DataDir({}, tables.pop("utt2spk", {}), tables)
 
 
@@ -149,15 +150,18 @@ def read_clips(
     }
     clips = whole
     if (path := folder / segments).exists():
-        clips = {
-            key: _segment(Row(value, f"{path}:{n}"), whole) for key, value, n in each_row(path)
-        }
+        clips = {}
+        for key, value, number in each_row(path):
+            try:
+                clips[key] = _segment(Row(value, f"{path}:{number}"), whole)
+            except UserError as error:
+                fault(str(error))
     if (folder / "utt2speed").exists():
         for key, speed, _ in each_row(folder / "utt2speed"):
             if key in clips:
                 clips[key] = replace(clips[key], speed=float(speed))
     if not clips:
-        raise UserError(f"{folder}: there are no utterances. List them in wav.scp (and segments).")
+        fault(f"{folder}: there are no utterances. List them in wav.scp (and segments).")
     return dict(sorted(clips.items()))
 
 
@@ -167,8 +171,8 @@ def read_recordings(folder: Path, allow_pipes: bool) -> dict[str, Recording]:
     recordings = {}
     for key, (value, place) in read_rows(folder / "wav.scp").items():
         if not value:
-            raise UserError(f"{place}: '{key}' has no audio. Write 'id path'.")
-        if not value.endswith("|"):
+            fault(f"{place}: '{key}' has no audio. Write 'id path'.")
+        elif not value.endswith("|"):
             path = Path(value).expanduser()
             # Kaldi's recipes give paths from the recipe folder, two levels above data/<set>.
             bases = (folder, Path(), folder.absolute().parent.parent)
@@ -177,7 +181,7 @@ def read_recordings(folder: Path, allow_pipes: bool) -> dict[str, Recording]:
         elif allow_pipes:
             recordings[key] = Recording(value.removesuffix("|").strip(), place)
         else:
-            raise UserError(
+            fault(
                 f"{place}: this line is a shell command, and was not run. "
                 "If you trust the file, pass '--allow_pipes true'; or give the audio's path."
             )
@@ -185,7 +189,9 @@ def read_recordings(folder: Path, allow_pipes: bool) -> dict[str, Recording]:
 
 
 def _is_stereo(recording: Recording) -> bool:
-    return recording.header().channels > 1
+    with skippable():
+        return recording.header().channels > 1
+    return False
 
 
 def _segment(row: Row, recordings: dict[str, Clip]) -> Clip:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from espnet_ext.errors import UserError
+from espnet_ext.errors import fault
 from espnet_ext.files import atomic, canonical, read_lines
 
 
@@ -33,11 +33,12 @@ def each_row(path: Path) -> Iterator[tuple[str, str, int]]:
             continue
         key = unicodedata.normalize("NFC", fields[0])
         if seen.setdefault(key, number) != number:
-            raise UserError(
+            fault(
                 f"{path}:{number}: the id '{key}' is already at {path}:{seen[key]}. "
                 "Each line must start with an id of its own."
             )
-        yield key, "".join(fields[1:]), number
+        else:
+            yield key, "".join(fields[1:]), number
 
 
 def write_table(path: Path, values: Mapping[str, object]) -> None:
@@ -49,10 +50,16 @@ def require_ids(path: Path, found: Collection[str], wanted: Collection[str], sou
     """Stop unless `path` has a line for every id of `source`."""
     missing = sorted(set(wanted) - set(found))
     if missing:
-        raise UserError(
-            f"{path}: no line for {some(missing)}, which {source} has. "
+        fault(
+            f"{path}: no line for {some(missing)}, which {_place_of(missing[0], source)} has. "
             "Add the line (the id alone means empty text), or remove the id from both files."
         )
+
+
+def _place_of(key: str, source: Path) -> str:
+    lines = read_lines(source) if source.is_file() else []
+    numbers = (n for n, line in enumerate(lines, 1) if line.split(maxsplit=1)[:1] == [key])
+    return next((f"{source}:{number}" for number in numbers), str(source))
 
 
 def some(names: Collection[str], limit: int = 5) -> str:

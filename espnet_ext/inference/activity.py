@@ -1,39 +1,62 @@
 """Finding the speech in a recording, with Silero's voice activity detector."""
 
-import importlib.util
+import warnings
 from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
 
 from espnet_ext.data.audio import Samples
-from espnet_ext.errors import UserError
+from espnet_ext.progress import progress
 
 RATE = 16000
-_PAUSE_S = 1.0
-"""Speech on both sides of a shorter pause may be one segment."""
+_FRAME = 512
+# The detector is recurrent, and ten times as fast on many stretches side by side.
+_STRETCH, _LEAD_IN, _SIDE_BY_SIDE = 940, 60, 64
+_THRESHOLD = 0.3
+_PADDING_MS = 300
 
 
 @cache
-def detector() -> Any:
-    if importlib.util.find_spec("silero_vad") is None:
-        raise UserError("Finding speech needs an extra: pip install 'espnet-ext[pretrained]'.")
+def _detector() -> Any:
     from silero_vad import load_silero_vad
 
-    return load_silero_vad()
+    with warnings.catch_warnings(action="ignore"):
+        return load_silero_vad()
 
 
-def speech_segments(samples: Samples, max_duration: float) -> list[range]:
-    """Stretches of 16 kHz samples that hold speech, each as long as pauses and the limit allow."""
-    from silero_vad import get_speech_timestamps
+def speech_segments(samples: Samples, max_duration: float, pause: float) -> list[range]:
+    """Stretches of 16 kHz samples that hold speech. They end at each pause of that many seconds,
+    and at the longest shorter one if they would pass `max_duration`."""
+    from silero_vad.utils_vad import get_speech_timestamps_from_probs
 
-    found = get_speech_timestamps(
-        torch.from_numpy(samples), detector(), max_speech_duration_s=max_duration, speech_pad_ms=100
+    found = get_speech_timestamps_from_probs(
+        _probabilities(samples),
+        threshold=_THRESHOLD,
+        min_speech_duration_ms=100,
+        max_speech_duration_s=max_duration,
+        min_silence_duration_ms=round(1000 * pause),
+        speech_pad_ms=_PADDING_MS,
+        audio_length_samples=len(samples),
     )
-    segments: list[range] = []
-    for start, end in ((each["start"], each["end"]) for each in found):
-        last = segments[-1] if segments else None
-        if last and start - last.stop < _PAUSE_S * RATE and end - last.start <= max_duration * RATE:
-            start = segments.pop().start
-        segments.append(range(start, end))
-    return segments
+    return [range(each["start"], each["end"]) for each in found]
+
+
+@torch.no_grad()
+def _probabilities(samples: Samples) -> list[float]:
+    """Of speech, for each frame."""
+    frames, detector, found = -(-len(samples) // _FRAME), _detector(), list[float]()
+    length = min(frames, _STRETCH)
+    for first in progress(range(0, frames, _STRETCH * _SIDE_BY_SIDE), "finding speech"):
+        starts = range(first, min(first + _STRETCH * _SIDE_BY_SIDE, frames), _STRETCH)
+        batch = np.zeros((len(starts), (_LEAD_IN + length) * _FRAME), np.float32)
+        for row, start in zip(batch, starts, strict=True):
+            lead = min(start, _LEAD_IN)
+            own = samples[(start - lead) * _FRAME : (start + length) * _FRAME]
+            # The detector misses quiet speech, and a recording's level is no sign of any.
+            row[(_LEAD_IN - lead) * _FRAME :][: len(own)] = own / max(2 * np.abs(own).max(), 0.02)
+        detector.reset_states()
+        each = [detector(frame, RATE) for frame in torch.from_numpy(batch).split(_FRAME, 1)]
+        found += torch.cat(each[_LEAD_IN:], 1).flatten().tolist()
+    return found[:frames]

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from dataclasses import replace
 
-from espnet_ext.data.normalize import CASE_MARKS, marks_in
+from espnet_ext.data.normalize import CASE_MARKS
 from espnet_ext.errors import UserError
 from espnet_ext.inference.folders import ModelFiles
 from espnet_ext.inference.results import Decoded
@@ -40,9 +40,7 @@ def check_join(speech: ModelFiles, mt: ModelFiles) -> None:
 def _marks(model: ModelFiles) -> dict[str, bool]:
     """Whether the source text had capitals, and punctuation, as far as the model shows it."""
     config = model.config
-    tokens = config.get("src_token_list") or config["token_list"]
-    found = marks_in(token for token in tokens if not token.startswith("<"))
-    marks = {mark: mark in found for mark in CASE_MARKS["tc"]}
+    marks = {mark: mark in model.source_marks for mark in CASE_MARKS["tc"]}
     if config.get("src_token_list") != config["token_list"]:
         return marks
     # In a joint vocabulary they may have come from the translations.

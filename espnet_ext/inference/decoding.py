@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from espnet_ext.config.decoding import Decoding
-from espnet_ext.data.audio import Clip, check_clips
+from espnet_ext.data.audio import check_clips
 from espnet_ext.inference import running
 from espnet_ext.inference.encoding import batches
 from espnet_ext.inference.folders import ModelFiles
@@ -20,7 +20,7 @@ _BATCH_DURATION = {"cpu": 200.0, "cuda": 2000.0}
 
 
 def decode(
-    model: ModelFiles, clips: Mapping[str, Clip], decoding: Decoding, **options: Any
+    model: ModelFiles, clips: Mapping[str, Any], decoding: Decoding, **options: Any
 ) -> Decoded:
     (decoded,) = decode_each(model, clips, [decoding], **options)
     return decoded
@@ -28,7 +28,7 @@ def decode(
 
 def decode_each(
     model: ModelFiles,
-    clips: Mapping[str, Clip],
+    clips: Mapping[str, Any],
     decodings: Sequence[Decoding],
     *,
     transcripts: Mapping[str, str] | None = None,
@@ -39,6 +39,7 @@ def decode_each(
 ) -> list[Decoded]:
     """Decode under several settings, encoding each clip once. They agree on `CUTTING_KEYS`.
 
+    With `durations`, a clip may be anything that has a clip's `read`.
     `transcripts` are used where the settings ask for gold ones. `jobs` counts CPU cores.
     """
     processes, decoding = running.set_up(device, jobs), decodings[0]

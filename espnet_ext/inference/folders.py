@@ -3,6 +3,7 @@
 import copy
 import json
 import logging
+import re
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from espnet_ext.config.conventions import STAMP, WEIGHTS, Side
+from espnet_ext.config.conventions import PRETRAINED, STAMP, TEXT_FILES, WEIGHTS, Side
+from espnet_ext.data.normalize import marks_in
 from espnet_ext.errors import UserError
 from espnet_ext.files import read_text, write_text
 
@@ -28,6 +30,11 @@ _COMPANIONS = {
     "src_bpemodel": "src.model",
     "stats_file": "feats_stats.npz",
 }
+_TEXT_KINDS = "languages.json"
+_OF_TRAINING = re.compile(
+    "^(config|output_dir|init_param|non_linguistic_symbols)$|^dist_(init|master)|^wandb_"
+    "|_scp$|_shape_file$|_data_path_"
+)
 _PRETRAINING = "new_quantizer"  # a setting of that task alone
 
 log = logging.getLogger(__name__)
@@ -67,32 +74,56 @@ class ModelFiles:
 
     def text(self, side: Side) -> TextKind | None:
         """What the recipe recorded of one side's text. Stock ESPnet records nothing."""
-        stamp = self.config_path.with_name(STAMP)
-        steps = json.loads(read_text(stamp))["lineage"].values() if stamp.exists() else ()
-        known = [each for each in steps if f"{side}.case" in each]
-        return TextKind(known[0][f"{side}.lang"], known[0][f"{side}.case"]) if known else None
+        stamp, exported = map(self.config_path.with_name, (STAMP, _TEXT_KINDS))
+        try:
+            if exported.exists():
+                known = json.loads(read_text(exported)).get(side)
+                return known and TextKind(*known)
+            steps = json.loads(read_text(stamp))["lineage"].values() if stamp.exists() else ()
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise UserError(
+                f"{stamp.parent}: a JSON file is damaged. Copy the model again."
+            ) from None
+        kinds = (
+            TextKind(s[f"{side}.lang"], s[f"{side}.case"]) for s in steps if f"{side}.case" in s
+        )
+        return next(kinds, None)
 
-    def companions(self) -> dict[str, Path]:
+    @cached_property
+    def source_marks(self) -> set[str]:
+        """Which of capitals and punctuation the source side's tokens have."""
+        tokens = self.config.get("src_token_list") or self.config["token_list"]
+        return marks_in(token for token in tokens if not token.startswith("<"))
+
+    def named_files(self) -> dict[str, str]:
         """The files that the model needs beside its config and weights, by their settings."""
         config = self.config
         named = {
-            f"{prefix}bpemodel": config[f"{prefix}bpemodel"]
+            f"{prefix}bpemodel": config.get(f"{prefix}bpemodel")
             for prefix in ("", "src_")
             if config.get(f"{prefix}token_type") == "bpe"
         }
         if config.get("normalize") == "global_mvn":
-            named["stats_file"] = config["normalize_conf"]["stats_file"]
-        return {key: self.find(path) for key, path in named.items()}
+            named["stats_file"] = (config.get("normalize_conf") or {}).get("stats_file")
+        return {key: str(path) for key, path in named.items()}
+
+    def companions(self) -> dict[str, Path]:
+        return {key: self.find(path) for key, path in self.named_files().items()}
 
     def export(self, folder: Path) -> None:
-        """Copy the model to a folder that depends on no other."""
+        """Copy the model to a folder that depends on no other, and names none."""
         config = copy.deepcopy(self.config)
+        for key in filter(_OF_TRAINING.search, self.config):
+            config[key] = [] if isinstance(config[key], list) else None
+        if config.get("frontend") == PRETRAINED:
+            config["frontend_conf"]["checkpoint"] = None
+            config["frontend_conf"]["architecture"].pop("_name_or_path", None)
         for key, path in self.companions().items():
             owner = config["normalize_conf"] if key == "stats_file" else config
             owner[key] = shutil.copyfile(path, folder / _COMPANIONS[key]).name
-        write_text(
-            folder / "config.yaml", yaml.safe_dump(config, allow_unicode=True, sort_keys=False)
-        )
+        text = yaml.safe_dump(config, allow_unicode=True, sort_keys=False)
+        write_text(folder / "config.yaml", text)
+        write_text(folder / _TEXT_KINDS, json.dumps({side: self.text(side) for side in TEXT_FILES}))
         shutil.copyfile(self.weights, folder / WEIGHTS)
 
     def find(self, named: str) -> Path:

@@ -45,3 +45,14 @@ class ErrorRate(Metric):
         edits, length = stats
         # References that are all empty count as one unit long, as in jiwer.
         return Score("WER" if self.unit == "word" else "CER", 100 * edits / max(length, 1))
+
+
+def differences(hypothesis: str, reference: str) -> tuple[list[tuple[str, str]], float]:
+    """Runs of words that are right (`span`), missed (`del`) or wrong (`ins`), and the WER."""
+    found = jiwer.process_words(reference, hypothesis)
+    (said,), (heard,), runs = found.references, found.hypotheses, []
+    for chunk in found.alignments[0]:
+        theirs = " ".join(said[chunk.ref_start_idx : chunk.ref_end_idx])
+        ours = " ".join(heard[chunk.hyp_start_idx : chunk.hyp_end_idx])
+        runs += [("span", ours)] if chunk.type == "equal" else [("del", theirs), ("ins", ours)]
+    return [run for run in runs if run[1]], 100 * found.wer

@@ -7,3 +7,4 @@ HEADINGS = NAMES | {
     "inner_cer": "Intermediate CER",
 }
 """With those that only a table has."""
+SIGNIFICANCE_LEVEL = 0.05

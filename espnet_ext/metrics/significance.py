@@ -1,4 +1,4 @@
-"""Whether a system's score differs from a baseline's by more than chance."""
+"""How far a score would move on another sample, and whether two differ by more than chance."""
 
 import logging
 import math
@@ -6,9 +6,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import cast
 
+import numpy as np
 from sacrebleu.significance import PairedTest, Result
 
 from espnet_ext.metrics.scores import build_metric, require_parallel
+
+_RESAMPLES, _SEED = 1000, 12345
+
+
+def confidence_interval(
+    hyps: Sequence[str], refs: Sequence[Sequence[str]], metric: str, tokenize: str = "13a"
+) -> tuple[float, float]:
+    """The middle 95% of sacrebleu's resamples. It keeps only their width, and holds all at once."""
+    scorer, rng = build_metric(metric, tokenize), np.random.default_rng(_SEED)
+    stats = np.array(scorer._extract_corpus_statistics(hyps, refs), dtype=float)
+    draws = (
+        np.bincount(rng.choice(len(hyps), len(hyps)), minlength=len(hyps))
+        for _ in range(_RESAMPLES)
+    )
+    scores = sorted(scorer._compute_score_from_stats((n @ stats).tolist()).score for n in draws)
+    return scores[_RESAMPLES // 40], scores[-_RESAMPLES // 40 - 1]
 
 
 def paired_bootstrap(

@@ -1,4 +1,4 @@
-"""Running steps on this machine."""
+"""Running steps in order, each under a lock."""
 
 import logging
 import os
@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from espnet_ext.config.conventions import STAMP
 from espnet_ext.errors import UserError
+from espnet_ext.pipeline.slurm import Cluster
 from espnet_ext.pipeline.step import Step
 
 LOG = "step.log"
@@ -71,16 +72,25 @@ def describe(steps: Sequence[Step], stages: Container[int]) -> Iterator[str]:
             yield f"stage {step.stage:2}  {'run ' if step in todo else 'done'}  {step.name}{why}"
 
 
-def run(steps: Sequence[Step], stages: Container[int]) -> None:
-    todo = pending(steps, stages)
+def run(steps: Sequence[Step], stages: Container[int], cluster: Cluster | None = None) -> None:
+    todo = {step: number for number, step in enumerate(pending(steps, stages), 1)}
+    if cluster and todo:
+        cluster.check()
     for step in todo:
         if step.check is not None:
             step.check()
+
+    def run_here(step: Step) -> None:
+        log.info("[%d/%d] stage %d: %s", todo[step], len(todo), step.stage, step.name)
+        _execute(step)
+        _point_link(step)
+
+    if cluster:
+        cluster.run(list(todo), run_here)
     for step in steps:
-        if step in todo:
-            log.info("[%d/%d] stage %d: %s", todo.index(step) + 1, len(todo), step.stage, step.name)
-            _execute(step)
-        if step.is_done():
+        if step in todo and not cluster:
+            run_here(step)
+        elif step.is_done():
             _point_link(step)
     if not todo:
         log.info("Nothing to run: every step is up to date.")
@@ -93,7 +103,7 @@ def _execute(step: Step) -> None:
         if not step.resumable and step.folder.exists():
             (step.folder / STAMP).unlink(missing_ok=True)
             shutil.rmtree(step.folder)
-        if not step.folder.exists() and (earlier := step.predecessor()):
+        if not any(step.folder.glob("*")) and (earlier := step.predecessor()):
             scratch = step.root / f".{step.folder.name}.copy"
             shutil.rmtree(scratch, ignore_errors=True)
             shutil.copytree(earlier, scratch, symlinks=True, ignore=shutil.ignore_patterns(STAMP))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from espnet_ext.config.conventions import STAMP
 from espnet_ext.files import write_text
@@ -33,6 +33,8 @@ class Step:
     """Whether `run` can continue from what a killed run left."""
     extends: str | None = None
     """A numeric setting. The step starts from a copy of a run that only had less of it."""
+    load: Literal["light", "cpu", "gpu", "training"] = "light"
+    """What it needs of a cluster. A light step runs on the login node."""
 
     def __hash__(self) -> int:
         return hash((self.link, self.key))

@@ -41,6 +41,7 @@ def plot_sweep(path: Path, x_label: str, curves: Curves) -> None:
                 [y for _, y in placed],
                 color=f"C{index}",
                 marker=_MARKERS[index % len(_MARKERS)],
+                markevery=1 + len(placed) // 20,
             )
         _mark_settings(axes, positions)
         axes.set_xlabel(x_label, parse_math=False)

@@ -1,7 +1,8 @@
-"""One table of scores as Markdown, CSV and LaTeX."""
+"""One table of scores as Markdown, CSV, LaTeX and JSON."""
 
 import csv
 import io
+import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,10 +11,8 @@ from pathlib import Path
 from tabulate import tabulate
 
 from espnet_ext.files import write_text
-from espnet_ext.metrics.names import HEADINGS
+from espnet_ext.metrics.names import HEADINGS, SIGNIFICANCE_LEVEL
 from espnet_ext.report.escape import csv_cell, latex_text, markdown_cell, markdown_text
-
-SIGNIFICANCE_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Row:
     values: Mapping[Column, float]
     p_values: Mapping[Column, float] = field(default_factory=dict)
     published: bool = False
+    intervals: Mapping[Column, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def markdown(table: Table) -> str:
 
 
 def write_table(table: Table, stem: Path) -> None:
-    for suffix, render in (("md", markdown), ("csv", _csv), ("tex", _latex)):
+    for suffix, render in (("md", markdown), ("csv", _csv), ("tex", _latex), ("json", _json)):
         # with_suffix would cut a stem such as "ctc0.3" at its dot.
         write_text(stem.with_name(f"{stem.name}.{suffix}"), render(table))
 
@@ -72,6 +72,27 @@ def _latex(table: Table) -> str:
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _json(table: Table) -> str:
+    (_, *headings), *texts = _cells(table, str, star="*")
+    rows = [
+        {
+            "label": label,
+            "published": row.published,
+            "cells": [
+                {
+                    "text": text,
+                    "value": row.values.get(column),
+                    "interval": row.intervals.get(column),
+                }
+                for column, text in zip(table.columns, cells, strict=True)
+            ],
+        }
+        for row, (label, *cells) in zip(table.rows, texts, strict=True)
+    ]
+    whole = {"title": table.title, "headings": headings, "rows": rows, "notes": table.notes}
+    return json.dumps(whole, indent=1, ensure_ascii=False) + "\n"
 
 
 def _csv(table: Table) -> str:

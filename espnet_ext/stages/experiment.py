@@ -72,6 +72,12 @@ class Experiment:
     def device(self) -> str:
         return "cuda" if self.options.ngpu else "cpu"
 
+    def require_gpus(self) -> None:
+        """A login node need have none."""
+        from espnet_ext.tasks.training import require_gpus
+
+        require_gpus(self.options.ngpu if self.options.cmd == "local" else 0)
+
     def input_file(self, named: str | Path) -> Path:
         """A file that a config names. Its digest is taken now, so it must not change under us."""
         path, recipe = Path(os.path.normpath(self.folder / named)), self.recipe

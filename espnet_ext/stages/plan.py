@@ -1,6 +1,7 @@
 """From a recipe and its options to steps, and to running them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from espnet_ext.config.grids import spread
 from espnet_ext.config.links import ancestry
@@ -8,13 +9,32 @@ from espnet_ext.config.recipe import Recipe, Table
 from espnet_ext.corpora.download import download
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline import runner
+from espnet_ext.pipeline.slurm import Cluster
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import s01_data, s07_lm, s08_perplexity, s09_ngram, s11_train, s13_tables
+from espnet_ext.stages import (
+    s01_data,
+    s07_lm,
+    s08_perplexity,
+    s09_ngram,
+    s11_train,
+    s13_report,
+    s13_tables,
+    s14_pack,
+)
 from espnet_ext.stages.experiment import Experiment
+from espnet_ext.stages.s13_layout import Layout
+from espnet_ext.stages.systems import Variant
 
 
-def plan(exp: Experiment) -> tuple[list[Step], list[Step]]:
-    """Return every step in order, and the steps that make tables."""
+class Plan(NamedTuple):
+    steps: list[Step]
+    """All of them, in order."""
+    tables: list[Step]
+    report: list[Step]
+    packs: list[Step]
+
+
+def plan(exp: Experiment) -> Plan:
     recipe, options = exp.recipe, exp.options
     tables = {name: recipe.tables[name] for name in options.table}
     goals = [s11_train.step(exp, m) for name in options.models for m in spread(recipe, name)]
@@ -33,10 +53,28 @@ def plan(exp: Experiment) -> tuple[list[Step], list[Step]]:
             for name, model in recipe.models.items()
             if name not in used and not (model.grid or model.on_request)
         ]
-    table_steps = [s13_tables.step(exp, name, table) for name, table in tables.items()]
-    needed = runner.in_order(goals + table_steps)
+    layouts = {name: Layout(exp, table) for name, table in tables.items()}
+    made = {s13_tables.step(name, layout): layout for name, layout in layouts.items()}
+    report, packs = (
+        [s13_report.step(exp, made)] if made else [],
+        list(_packs(exp, [*made.values()])),
+    )
+    needed = runner.in_order([*goals, *made, *report, *packs])
     lms = [step.name for step in needed if step.stage == 7 and step.name in recipe.neural_lms]
-    return runner.in_order(needed + [s08_perplexity.step(exp, lm) for lm in lms]), table_steps
+    steps = runner.in_order(needed + [s08_perplexity.step(exp, lm) for lm in lms])
+    return Plan(steps, list(made), report, packs)
+
+
+def _packs(exp: Experiment, layouts: list[Layout]) -> Iterator[Step]:
+    """Each with its scores on the sets of the first table that has it."""
+    wanted = exp.options.systems or exp.recipe.pack
+    if wanted is None:
+        wanted = [layout.table.systems[0] for layout in layouts[:1]]
+    sets: dict[Variant, list[str]] = {}
+    for layout in layouts:
+        for row in (row for row in layout.rows if row.declared in wanted):
+            sets.setdefault(row, list(dict.fromkeys(group.data for group in layout.groups)))
+    return (s14_pack.step(row, own) for row, own in sets.items())
 
 
 def _used_by(recipe: Recipe, systems: Iterable[str]) -> set[str]:
@@ -46,12 +84,19 @@ def _used_by(recipe: Recipe, systems: Iterable[str]) -> set[str]:
     return {*lms, *models, *(each for model in models for each in spread(recipe, model))}
 
 
-def run(exp: Experiment) -> Iterator[str]:
-    """Do what the options ask, and yield what is to be printed."""
+def run(exp: Experiment, command: Sequence[str]) -> Iterator[str]:
+    """Do what the options ask, and yield what is to be printed. `command` started this run."""
     options = exp.options
     stages = set(range(options.stage, options.stop_stage + 1))
     stages = (stages & set(options.stages)) - set(options.skip_stages)
-    steps, tables = plan(exp)
+    steps, tables, report, packs = plan(exp)
+    if options.step:
+        if not (own := [step for step in steps if step.folder == options.step]):
+            raise UserError(
+                f"The recipe has changed since {options.step.name} was submitted. Run it again."
+            )
+        runner.run(own, stages)
+        return
     awaited = s01_data.downloads(exp, steps)
     if options.dry_run:
         yield from (f"stage  1  run   download {each.url}" for each in awaited)
@@ -65,12 +110,19 @@ def run(exp: Experiment) -> Iterator[str]:
             )
         for each in awaited:
             download(*each)
-        yield from run(Experiment(exp.folder, exp.recipe, options))
+        yield from run(Experiment(exp.folder, exp.recipe, options), command)
         return
     exp.digests.save()
-    runner.run(steps, stages)
+    cluster = Cluster(
+        command, options.expdir / "slurm", options.nj, options.ngpu, options.num_nodes,
+        options.slurm, options.slurm_cpu,
+    )  # fmt: skip
+    runner.run(steps, stages, cluster if options.cmd == "slurm" else None)
     if 13 in stages and tables:
         yield (tables[0].folder / s13_tables.EXAMPLES).read_text(encoding="utf-8")
         for table in tables:
             yield (table.folder / f"{s13_tables.TABLE}.md").read_text(encoding="utf-8")
             yield f"As Markdown, CSV and LaTeX, with any plots: {table.link}\n"
+        yield from (f"The report: {each.link / s13_report.REPORT}" for each in report)
+    if 14 in stages:
+        yield from (f"Packed: {s14_pack.archive(each.link, each.name)}" for each in packs)

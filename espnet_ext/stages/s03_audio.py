@@ -58,6 +58,7 @@ def step(exp: Experiment, name: str, training: bool = False) -> Step:
         [source],
         check=check,
         location=str(source.root),
+        load="cpu",
     )
 
 

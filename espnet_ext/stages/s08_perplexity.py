@@ -26,4 +26,4 @@ def step(exp: Experiment, name: str) -> Step:
         write_text(out / "ppl", f"{value:.3f}\n")
         log.info("%s: validation perplexity %.2f a token.", name, value)
 
-    return Step(f"perplexity_{name}", 8, exp.options.expdir, run, {}, [lm, text])
+    return Step(f"perplexity_{name}", 8, exp.options.expdir, run, {}, [lm, text], load="gpu")

@@ -56,7 +56,14 @@ def step(exp: Experiment, name: str, data: str) -> Step:
     settings |= {"use_amp": amp, "max_wav_duration": recipe.max_wav_duration}
     inputs = [audio, *([s11_train.step(exp, donor)] if donor else [])]
     made = Step(
-        "", 11 if donor else 10, exp.options.dumpdir, run, settings, inputs, location=audio.location
+        "",
+        11 if donor else 10,
+        exp.options.dumpdir,
+        run,
+        settings,
+        inputs,
+        location=audio.location,
+        load="gpu",
     )
     made.name = f"features_{data}_{made.key[:4]}"  # not after the model: others may share it
     return made

@@ -59,6 +59,7 @@ def step(exp: Experiment, name: str) -> Step:
             for data in (exp.recipe.train_set, exp.recipe.valid_set)
             for side in texts.values()
         ],
+        load="cpu",
     )
 
 

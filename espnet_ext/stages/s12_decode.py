@@ -119,9 +119,7 @@ def _step(
         settings = settings | {"transcripts": s01_data.text_settings(exp, "src")}
 
     def check() -> None:
-        from espnet_ext.tasks.training import require_gpus
-
-        require_gpus(exp.options.ngpu)
+        exp.require_gpus()
         nets = subnets(models.untrained(exp, model))
         for point in points(variant.tune):
             check_settings(nets, variant.decoding(point), variant.place)
@@ -142,7 +140,7 @@ def _step(
         inputs = [*inputs, transcripts.step(exp, data, "src")]
     inputs = [s11_train.step(exp, model), *variant.lms, *read, *inputs]
     root = exp.options.expdir / "decode"
-    return Step(name, 12, root, run, variant.keyed | settings, inputs, check=check)
+    return Step(name, 12, root, run, variant.keyed | settings, inputs, check=check, load="gpu")
 
 
 def _check_own_lms(variant: Variant) -> None:

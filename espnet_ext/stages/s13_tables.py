@@ -1,6 +1,7 @@
 """Stage 13: tables, plots and examples."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from espnet_ext.config import recipe as schema
@@ -9,7 +10,6 @@ from espnet_ext.files import write_text
 from espnet_ext.pipeline.step import Step
 from espnet_ext.report.tables import Column, Row, Table, write_table
 from espnet_ext.stages import s01_data, s13_monitor, s13_score, sources
-from espnet_ext.stages.experiment import Experiment
 from espnet_ext.stages.s13_layout import Group, Layout
 from espnet_ext.stages.s13_notes import notes
 from espnet_ext.stages.s13_score import hypotheses
@@ -21,8 +21,8 @@ _EXAMPLE_COUNT = 3
 _BUCKET_BLEU, _BUCKET_SHARE = "BLEU at {}", "% at {}"
 
 
-def step(exp: Experiment, name: str, table: schema.Table) -> Step:
-    layout = Layout(exp, table)
+def step(name: str, layout: Layout) -> Step:
+    exp, table = layout.exp, layout.table
     inputs = [s01_data.step(exp, group.data) for group in layout.groups]
     rows, groups = layout.rows, layout.groups
     scores = [s13_score.step(reading(row, g.source), g.data) for row in rows for g in groups]
@@ -34,6 +34,10 @@ def step(exp: Experiment, name: str, table: schema.Table) -> Step:
     def run(out: Path) -> None:
         measured = {row: _row(layout, row) for row in rows}
         everything = [*measured.values(), *_published(layout)]
+        labels = [row.label for row in everything]
+        everything.sort(
+            key=lambda row: labels.index(row.label)
+        )  # each published row below its twin
         metrics = [*plotted, *map(_BUCKET_SHARE.format, buckets)]
         columns = [Column(group.heading, metric) for group in groups for metric in metrics]
         columns = [c for c in columns if any(c in row.values for row in measured.values())]
@@ -50,7 +54,7 @@ def step(exp: Experiment, name: str, table: schema.Table) -> Step:
         write_text(out / EXAMPLES, "".join(f"{line}\n" for line in examples))
 
     settings = table.model_dump(exclude={"on_request"})
-    settings |= {"name": name, "labels": [variant.label for variant in rows]}
+    settings |= {"intervals": True, "name": name, "labels": [variant.label for variant in rows]}
     settings["headings"] = [group.heading for group in groups]  # whose order is the columns'
     inputs += [needed for score in scores for needed in (score, *score.inputs)]
     for (source, _), sets in layout.learnt.items():
@@ -64,24 +68,39 @@ def _gold(table: schema.Table, row: Variant) -> Variant | None:
 
 
 def _row(layout: Layout, row: Variant) -> Row:
-    values, p_values = {}, dict[Column, float]()
+    values, intervals, p_values = {}, {}, dict[Column, float]()
     for heading, data, source in layout.groups:
         variant = reading(row, source)
         scores = s13_score.read(s13_score.step(variant, data))["values"]
         for metric in scores.keys() & set(layout.table.metrics):
             values[Column(heading, metric)] = scores[metric]
+            intervals[Column(heading, metric)] = _interval(variant, data, metric)
             if layout.baseline and layout.baseline.name != row.name:
                 p = _p_value(variant, reading(layout.baseline, source), data, metric)
                 p_values |= {} if p is None else {Column(heading, metric): p}
         if gold := _gold(layout.table, row):
             scores = s13_score.read(s13_score.step(gold, data))["values"]
-            values |= {Column(heading, "gold_bleu"): scores["bleu"]} if "bleu" in scores else {}
+            if "bleu" in scores:
+                values[Column(heading, "gold_bleu")] = scores["bleu"]
+                intervals[Column(heading, "gold_bleu")] = _interval(gold, data, "bleu")
         for name, (share, bleu) in s13_monitor.by_wer(
             variant, data, layout.table.wer_buckets
         ).items():
             values[Column(heading, _BUCKET_SHARE.format(name))] = share
             values |= {} if bleu is None else {Column(heading, _BUCKET_BLEU.format(name)): bleu}
-    return Row(row.label, values, p_values)
+    return Row(row.label, values, p_values, intervals=intervals)
+
+
+@cache
+def _interval(variant: Variant, data: str, name: str) -> tuple[float, float]:
+    from espnet_ext.metrics.significance import confidence_interval
+
+    side, metric = s13_score.measures(variant)[name]
+    refs, tokenize = (
+        s01_data.ordered_references(variant.exp, data, side),
+        variant.exp.recipe.bleu_tokenize,
+    )
+    return confidence_interval(hypotheses(variant, data, side), refs, metric, tokenize)
 
 
 def _p_value(ours: Variant, baseline: Variant, data: str, name: str) -> float | None:

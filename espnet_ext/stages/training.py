@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from espnet_ext.config.reading import merge
 from espnet_ext.errors import UserError
 from espnet_ext.inference.folders import locate
+from espnet_ext.pipeline import ranks
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages.experiment import Experiment
 
@@ -19,7 +20,7 @@ _UNKEYED = {
 }  # fmt: skip
 _SET_BY_RECIPE = {
     "output_dir", "ngpu", "resume", "collect_stats", "dry_run", "config", "input_size",
-    "multiprocessing_distributed",
+    "multiprocessing_distributed", "dist_rank", "dist_world_size", "dist_init_method", "local_rank",
     "token_type", "token_list", "bpemodel", "src_token_type", "src_token_list", "src_bpemodel",
     "train_shape_file", "valid_shape_file",
     "train_data_path_and_name_and_type", "valid_data_path_and_name_and_type",
@@ -61,6 +62,51 @@ class Extras:
     validation: Callable[[], Path] | None = None
 
 
+@dataclass(frozen=True)
+class _Training:
+    """All that a process needs to train, in a form that can be sent to it."""
+
+    task: str
+    config: dict[str, Any]
+    device: str
+    threads: int
+    teacher: tuple[Path, float, float] | None
+    validation: tuple[Path, Path, str] | None
+
+    def __call__(self, rank: ranks.Rank | None) -> None:
+        import torch
+
+        from espnet_ext.inference.loading import load_model
+        from espnet_ext.inference.validation import Validation
+        from espnet_ext.models.distillation import Teacher
+        from espnet_ext.tasks import training
+
+        config, teacher = self.config | {"ngpu": int(self.device == "cuda")}, None
+        if rank:
+            if self.device == "cuda":
+                torch.cuda.set_device(rank.local)
+            # Frozen modules and CTC sampling leave parameters without a gradient.
+            config = (
+                {"unused_parameters": True}
+                | config
+                | {
+                    "dist_backend": "nccl" if self.device == "cuda" else "gloo",
+                    "dist_init_method": f"file://{rank.meeting}",
+                    "dist_world_size": rank.total,
+                    "dist_rank": rank.number,
+                    "local_rank": rank.local if self.device == "cuda" else None,
+                }
+            )
+        else:
+            config["dist_world_size"] = 1  # whatever WORLD_SIZE the shell has
+        if self.teacher:
+            teacher = Teacher(
+                load_model(locate(self.teacher[0]), self.device).model, *self.teacher[1:]
+            )
+        decoded = self.validation and Validation(*self.validation, self.device)
+        training.train(self.task, config, self.threads, teacher, decoded)
+
+
 def training_step(
     exp: Experiment,
     name: str,
@@ -97,28 +143,31 @@ def training_step(
         from espnet_ext.inference.validation import figures
         from espnet_ext.tasks import training
 
-        training.require_gpus(exp.options.ngpu)
+        exp.require_gpus()
         training.check(
             task, merge(config, extras.late()), place, figures if extras.validation else None
         )
         extras.check()
 
     def run(out: Path) -> None:
-        from espnet_ext.inference.loading import load_model
-        from espnet_ext.inference.validation import Validation
-        from espnet_ext.models.distillation import Teacher
-        from espnet_ext.tasks import training
-
-        teacher = None
-        if distillation:
-            frozen = load_model(locate(distillation.teacher.folder), exp.device).model
-            teacher = Teacher(frozen, distillation.temperature, distillation.weight)
-        running = {"output_dir": str(out), "resume": True, "ngpu": exp.options.ngpu}
+        options = exp.options
+        running = {"output_dir": str(out), "resume": True}
         whole = merge(merge(config, extras.late()), prepare(out)) | running
-        decoded = None
-        if extras.validation:
-            decoded = Validation(extras.validation(), out, exp.recipe.bleu_tokenize, exp.device)
-        training.train(task, whole, exp.options.nj, teacher, decoded)
+        # Outside a job, nodes are processes of this machine.
+        nodes = options.num_nodes if options.step else 1
+        per_node = max(options.ngpu, 1) * options.num_nodes // nodes
+        work = _Training(
+            task,
+            whole,
+            exp.device,
+            max(options.nj // per_node, 1),
+            distillation and (distillation.teacher.folder, *distillation[1:]),
+            extras.validation and (extras.validation(), out, exp.recipe.bleu_tokenize),
+        )
+        if nodes * per_node > 1:
+            ranks.launch(work, out, per_node, nodes)
+        else:
+            work(None)
         extras.finish(out)
 
     return Step(
@@ -131,4 +180,5 @@ def training_step(
         check=check,
         resumable=True,
         extends="max_epoch",
+        load="training",
     )

@@ -72,6 +72,7 @@ def _labelling_step(exp: Experiment, name: str) -> Step:
         {"recogniser": identity},
         [*(source.steps if source else []), audio],
         check=lambda: source or _recogniser(checkpoint),
+        load="light" if source else "gpu",
     )
 
 

@@ -13,7 +13,7 @@ from espnet_ext.stages import s03_audio
 from espnet_ext.stages.experiment import Experiment
 
 _SUFFIXES = (".flac", ".mp3", ".ogg", ".opus", ".sph", ".wav")
-_SHORTEST_S, _LONGEST_S = 1.0, 15.0
+_SHORTEST_S, _LONGEST_S, _PAUSE_S = 1.0, 15.0, 1.0
 _VALID_SHARE, _MOST_VALID = 0.02, 500
 
 log = logging.getLogger(__name__)
@@ -51,13 +51,6 @@ def step(exp: Experiment) -> Step:
         hours = sum(clips[key][1] for key in keys) / exp.recipe.fs / 3600
         log.info("For pre-training: %d clips, %.2f hours.", len(keys), hours)
 
-    def check() -> None:
-        from espnet_ext.inference.activity import detector
-
-        if files:
-            detector()
-            check_clips({str(path): _clip(path) for path in files})
-
     settings = {"max_wav_duration": exp.recipe.max_wav_duration}
     return Step(
         exp.named(f"unlabelled{exp.suffix('unlabelled_audio', 'train_set', 'max_wav_duration')}"),
@@ -68,8 +61,9 @@ def step(exp: Experiment) -> Step:
         if files
         else settings,
         inputs,
-        check=check,
+        check=lambda: check_clips({str(path): _clip(path) for path in files}),
         location=str(exp.options.dumpdir),
+        load="cpu",
     )
 
 
@@ -102,7 +96,7 @@ def _segment(exp: Experiment, files: list[Path], out: Path) -> _Clips:
         samples, clips = _clip(files[number]).read(activity.RATE), {}
         folder = out / f"{number // 100}"
         folder.mkdir(parents=True, exist_ok=True)
-        for span in activity.speech_segments(samples, _LONGEST_S):
+        for span in activity.speech_segments(samples, _LONGEST_S, _PAUSE_S):
             key = f"{number:06d}-{span.start:010d}"
             path = folder / f"{key}.{exp.recipe.audio_format}"
             write_audio(path, samples[span.start : span.stop], activity.RATE)

@@ -23,9 +23,9 @@ from espnet_ext.models.distillation import Teacher
 from espnet_ext.models.pretraining import PretrainingModel
 from espnet_ext.nets.faster import fast_autocast
 from espnet_ext.progress import progress
+from espnet_ext.tasks.history import CHECKPOINT
 from espnet_ext.tasks.schedules import thawing
 
-CHECKPOINT = "checkpoint.pth"
 PREVIOUS = "checkpoint.previous.pth"
 _SHOWN = ("loss", "acc", "acc_asr", "acc_mt", "cer_ctc", "chance", "perplexity")
 
@@ -60,7 +60,8 @@ class SafeTrainer(Trainer):
         if cls.teacher is not None:
             batches = ((keys, cls.teacher.teach(batch)) for keys, batch in batches)
         title = f"epoch {reporter.get_epoch()}/{options.max_epoch}"
-        batches = progress(batches, title, total=length_hint(iterator))
+        if _leads(parts["distributed_option"]):
+            batches = progress(batches, title, total=length_hint(iterator))
         if options.use_amp and options.ngpu == 0:
             parts["scaler"], model = None, _CpuAutocast(model)
         if super().train_one_epoch(
@@ -88,7 +89,12 @@ class SafeTrainer(Trainer):
         ]
         model = _bare(parts["model"])
         if cls.decoded is not None:
-            reporter.register(decoded := cls.decoded(model))
+            # All ranks must agree on a figure that may stop training or lower its rate.
+            found = [cls.decoded(model) if _leads(distributed_option) else {}]
+            if distributed_option.distributed:
+                torch.distributed.broadcast_object_list(found)
+            (decoded,) = found
+            reporter.register(decoded)
             reporter.next()
             shown += [f"{name} {value:.1f}" for name, value in decoded.items()]
         log.info(

@@ -171,3 +171,5 @@ def train(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*CUDA is not available.*")
         runner.main_worker(args)
+    if args.distributed:
+        torch.distributed.destroy_process_group()

@@ -49,10 +49,13 @@ tables:
     published:
       In-domain baseline: {test: {bleu: 12.0}}
       Multi-decoder, out of domain: {test: {bleu: 12.6, wer: 46.5}}
-      + rescoring with an in-domain LM: {test: {bleu: 15.0, wer: 36.7}}
+      + CTC + in-domain LM: {test: {bleu: 15.0, wer: 36.7}}
     notes:
       - The published figures are for Spanish into English, and the baseline's is Wang et al.'s (2020).
+      - The slides say only that the last row is rescored with the LM.
   in_domain:
     title: CoVoST 2 test, into {tgt_lang}
     systems: [baseline]
     on_request: true
+
+pack: [adapted]

@@ -18,6 +18,7 @@ stage 9   # Any n-gram LMs
 stage 10  # Lengths and feature statistics
 stage 11  # Copy the Fisher model, and train the in-domain baseline
 stage 12  # Tune on the validation set, then decode the test sets
-stage 13  # Scores, significance, tables and plots
+stage 13  # Scores, significance, tables, plots and the report
+stage 14  # Pack the systems that recipe.yaml lists under pack
 
 run_stages --corpus "${COMMON_VOICE}" --corpus.translations "${COVOST2}" "$@"

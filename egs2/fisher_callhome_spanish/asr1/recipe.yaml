@@ -51,3 +51,5 @@ tables:
     test_sets: [fisher_dev2]
     metrics: [inner_wer, wer, cer]
     notes: [The intermediate WER of phonemes counts each phoneme and each word boundary as a word.]
+
+pack: [bpe100]

@@ -18,7 +18,8 @@ stage 9   # Any n-gram LMs
 stage 10  # Lengths and feature statistics
 stage 11  # Train the encoder-decoder and a multi-decoder for each unit
 stage 12  # Tune on the validation set, then decode the test sets
-stage 13  # Scores, significance, tables and plots
+stage 13  # Scores, significance, tables, plots and the report
+stage 14  # Pack the systems that recipe.yaml lists under pack
 
 run_stages --corpus "${FISHER_CALLHOME_CORPUS}" \
     --corpus.ldc2010s01 "${FISHER_LDC2010S01}" --corpus.ldc2010t04 "${FISHER_LDC2010T04}" \

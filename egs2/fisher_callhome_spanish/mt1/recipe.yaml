@@ -114,3 +114,5 @@ tables:
         {fisher_test_fluent.asr: {bleu: 17.8}, fisher_test_fluent.gold: {bleu: 15.7}}
       MT_asr + FT → KD:
         {fisher_test_fluent.asr: {bleu: 19.0}, fisher_test_fluent.gold: {bleu: 25.2}}
+
+pack: [ft_then_kd, paper_ft_then_kd]

@@ -15,7 +15,8 @@ stage 9   # Any n-gram LMs
 stage 10  # Training pairs and their lengths
 stage 11  # Train the teacher, translate the training set with it, and train the students
 stage 12  # Tune on the validation set, then translate the test set from both inputs
-stage 13  # Scores, significance and tables
+stage 13  # Scores, significance, tables, plots and the report
+stage 14  # Pack the systems that recipe.yaml lists under pack
 
 run_stages --corpus "${FISHER_CALLHOME_CORPUS}" --corpus.fluent "${FISHER_FLUENT}" \
     --corpus.ldc2010t04 "${FISHER_LDC2010T04}" --corpus.ldc96t17 "${CALLHOME_LDC96T17}" "$@"

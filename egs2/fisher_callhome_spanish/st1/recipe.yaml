@@ -112,3 +112,5 @@ tables:
     test_sets: [fisher_dev2]
     metrics: [wer, bleu, gold_bleu]
     wer_buckets: [40, 80]
+
+pack: [both]

@@ -62,10 +62,10 @@ tables:
     metrics: [bleu]
     baseline: primary
     published:
-      Primary: {dev: {bleu: 12.2}, test1: {bleu: 12.4}}
-      Contrastive 1: {dev: {bleu: 15.1}, test1: {bleu: 13.6}}
-      Contrastive 2: {dev: {bleu: 12.8}, test1: {bleu: 11.3}}
-      Post-evaluation: {dev: {bleu: 16.0}, test1: {bleu: 14.4}}
+      "Primary: Conformer": {dev: {bleu: 12.2}, test1: {bleu: 12.4}}
+      "Contrastive 1: BiLSTM": {dev: {bleu: 15.1}, test1: {bleu: 13.6}}
+      "Contrastive 2: ConvS2S": {dev: {bleu: 12.8}, test1: {bleu: 11.3}}
+      "Post-evaluation: 5-gram, BiLSTM": {dev: {bleu: 16.0}, test1: {bleu: 14.4}}
     notes:
       - All systems are tuned on dev.
       - >-
@@ -86,3 +86,5 @@ tables:
     metrics: [bleu, wer, gold_bleu]
     baseline: primary
     on_request: true
+
+pack: [post_evaluation]

@@ -18,7 +18,8 @@ stage 9   # The word 5-gram
 stage 10  # Lengths and feature statistics
 stage 11  # Train XLSR-53 on MGB-2 and then on Tunisian; the MT and end-to-end models
 stage 12  # Tune on the validation set, then decode the test sets
-stage 13  # Scores, significance, tables and plots
+stage 13  # Scores, significance, tables, plots and the report
+stage 14  # Pack the systems that recipe.yaml lists under pack
 
 run_stages --corpus "${LDC2022E01}" \
     --corpus.splits "${IWSLT22_DIALECT}" --corpus.mgb2 "${MGB2}" "$@"

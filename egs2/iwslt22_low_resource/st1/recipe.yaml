@@ -45,10 +45,10 @@ tables:
     metrics: [bleu]
     baseline: baseline
     published:
-      Primary: &primary {valid: {bleu: 8.3}, test: {bleu: 5.7}}
-      Contrastive: {valid: {bleu: 6.4}, test: {bleu: 5.0}}
-      Contrastive 2: {valid: {bleu: 3.6}, test: {bleu: 3.1}}
-      Contrastive 3: {valid: {bleu: 2.9}, test: {bleu: 2.5}}
+      "Primary: W2V-6+ST": &primary {valid: {bleu: 8.3}, test: {bleu: 5.7}}
+      "Contrastive: ASR+ST": {valid: {bleu: 6.4}, test: {bleu: 5.0}}
+      "Contrastive 2: W2V-ASR+ST": {valid: {bleu: 3.6}, test: {bleu: 3.1}}
+      "Contrastive 3: W2V-FT+ST": {valid: {bleu: 2.9}, test: {bleu: 2.5}}
       Baseline: {valid: {bleu: 2.2}, test: {bleu: 1.8}}
     notes: [All systems are tuned on valid.]
   depth:
@@ -63,3 +63,5 @@ tables:
     metrics: [bleu]
     published: {"W2V-6+ST": *primary}
     on_request: true
+
+pack: [primary]

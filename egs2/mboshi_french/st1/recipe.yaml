@@ -225,3 +225,5 @@ tables:
     metrics: [bleu, chrf]
     baseline: filterbanks
     on_request: true
+
+pack: [ngram]

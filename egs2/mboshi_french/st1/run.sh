@@ -18,6 +18,7 @@ stage 9   # N-gram LMs
 stage 10  # Lengths and feature statistics
 stage 11  # Train the multi-decoder, the encoder-decoder baseline and the MT models
 stage 12  # Tune on the validation set, then decode the test set
-stage 13  # Scores, significance, tables and plots
+stage 13  # Scores, significance, tables, plots and the report
+stage 14  # Pack the systems that recipe.yaml lists under pack
 
 run_stages --corpus "${MBOSHI_FRENCH}" "$@"

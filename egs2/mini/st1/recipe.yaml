@@ -61,3 +61,5 @@ tables:
     systems: [ctc, cascade, cascade_ft_kd]
     metrics: [bleu, chrf, wer]
     baseline: ctc
+
+pack: [ngram, cascade_ft_kd]

@@ -102,3 +102,5 @@ tables:
     on_request: true
     published:
       Recogniser: {tst-COMMON.en-it: {wer: 14.49}}
+
+pack: [rescored, ft_then_kd]

@@ -1,0 +1,129 @@
+"""``espnet-ext check`` and ``espnet-ext new``: the commands for a user's own corpus."""
+
+import re
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from espnet_ext.cli.options import EITHER_DASH
+from espnet_ext.errors import UserError
+
+if TYPE_CHECKING:
+    from espnet_ext.own_corpus.inspection import Inspection
+    from espnet_ext.own_corpus.utterances import Hints
+
+_ERRORS_SHOWN = 20
+
+
+def _reading_options(required: bool) -> Callable[[Any], Any]:
+    options = [
+        click.option("--src_lang", required=required, help="The speech's language, such as sw."),
+        click.option("--tgt_lang", required=required, help="The translations' language."),
+        click.option("--audio", type=Path, metavar="DIR", help="Where a manifest's paths start."),
+        click.option(
+            "--column",
+            multiple=True,
+            metavar="ROLE=HEADING",
+            help="A manifest's column with an unusual heading: translation=English.",
+        ),
+        click.option("--src_tier", help="The type or name of the ELAN tiers of transcripts."),
+        click.option("--tgt_tier", help="The same for translations."),
+        click.option(
+            "--allow_pipes", type=bool, default=False, help="'true' runs wav.scp's commands."
+        ),
+    ]
+
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _hints(column: tuple[str, ...], **given: Any) -> "Hints":
+    from espnet_ext.own_corpus.spreadsheet import COLUMNS
+    from espnet_ext.own_corpus.utterances import Hints
+
+    columns = {role: heading for role, _, heading in (each.partition("=") for each in column)}
+    if columns.keys() - COLUMNS.keys() or not all(columns.values()):
+        raise UserError(f"Write --column ROLE=HEADING, where ROLE is one of {', '.join(COLUMNS)}.")
+    hints = Hints(columns=columns, **{key: value for key, value in given.items() if value})
+    langs = {hints.src_lang, hints.tgt_lang}
+    if len(langs) == 1 or not all(re.fullmatch(r"\w[\w-]{0,30}", lang) for lang in langs):
+        raise UserError("--src_lang and --tgt_lang must be two different codes, such as sw and en.")
+    return hints
+
+
+def _fail_on_errors(found: "Inspection", most: int | None = None) -> None:
+    for error in found.errors[:most]:
+        click.echo(f"Error: {error}")
+    if found.errors:
+        more = " `espnet-ext check` lists them all." * bool(most and len(found.errors) > most)
+        raise UserError(
+            f"The corpus has {len(found.errors)} fault{'s' * (len(found.errors) > 1)}.{more}"
+        )
+
+
+@click.command(context_settings=EITHER_DASH)
+@click.argument("path", metavar="DATA", type=Path)
+@_reading_options(required=False)
+def check(path: Path, **given: Any) -> None:
+    """List every fault of a corpus, with its file, line and remedy.
+
+    DATA is a Kaldi data directory, a folder of them, or anything else that `new` reads.
+    The exit status is 1 if there is an error. Notes, such as on overlap with the training set,
+    are not errors.
+    """
+    from espnet_ext.own_corpus import inspection
+
+    hints = _hints(**given)
+    found = inspection.inspect(path, hints)
+    for line in inspection.summary(found):
+        click.echo(line)
+    for note in (*inspection.oddities(found), *inspection.overlaps(found.sets)):
+        click.echo(f"Note: {note}")
+    _fail_on_errors(found)
+    click.echo("No errors.")
+
+
+@click.command(context_settings=EITHER_DASH)
+@click.argument("folder", metavar="DIR", type=Path)
+@click.option("--from", "path", type=Path, required=True, metavar="PATH", help="The corpus.")
+@_reading_options(required=True)
+@click.option("--seed", default=0, show_default=True, help="For the sets that it has to make.")
+@click.option("--ngpu", type=click.IntRange(0), help="GPUs to size it for [1 if there is one].")
+def new(folder: Path, path: Path, seed: int, ngpu: int | None, **given: Any) -> None:
+    """Make a recipe folder for your own corpus.
+
+    PATH is a CSV or TSV manifest, Kaldi data directories, the MuST-C layout, audio files with
+    parallel text files, or ELAN files.
+    """
+    from espnet_ext.own_corpus import inspection, new_recipe, splitting
+
+    hints = _hints(**given)
+    new_recipe.require_free(folder)
+    found = inspection.inspect(path, hints)
+    _fail_on_errors(found, _ERRORS_SHOWN)
+    sets = splitting.completed(found.sets, hints, seed)
+    if ngpu is None:
+        import torch
+
+        ngpu = int(torch.cuda.is_available())
+    choices = new_recipe.write_recipe(folder, found, sets, hints, ngpu)
+    for note in (*inspection.oddities(found), *inspection.overlaps(sets)):
+        click.echo(f"Note: {note}")
+    click.echo(", ".join(f"{name}: {len(data.clips):,} utterances" for name, data in sets.items()))
+    kind = (
+        "A multi-decoder" if choices["is_transcribed"] else "No transcripts, so an encoder-decoder"
+    )
+    click.echo(
+        "{kind} of width {width}, for {epochs} epochs over {hours} hours on ".format(
+            kind=kind, **choices
+        )
+        + ("a GPU." if ngpu else "the CPU.")
+    )
+    click.echo(f"Next: {shlex.quote(str(folder.absolute() / 'run.sh'))}")

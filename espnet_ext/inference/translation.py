@@ -1,0 +1,76 @@
+"""A recording's timed transcripts and translations, and the files that hold them."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from espnet_ext.data import timed_text
+from espnet_ext.data.elan import ElanFile, to_elan
+from espnet_ext.data.timed_text import Segment
+from espnet_ext.errors import UserError
+from espnet_ext.files import write_text
+
+SUFFIXES = {"text": ".txt", "json": ".json", "srt": ".srt", "vtt": ".vtt", "eaf": ".eaf"}
+FORMATS = {suffix: kind for kind, suffix in SUFFIXES.items()} | {".tsv": "text"}
+SUBTITLES = {"translation": ["translation"], "transcript": ["transcript"]}
+SUBTITLES["both"] = ["transcript", "translation"]
+
+
+@dataclass(frozen=True)
+class Translation:
+    file: Path | None
+    segments: list[Segment]
+
+    @property
+    def transcript(self) -> str:
+        return " ".join(each.transcript for each in self.segments if each.transcript)
+
+    @property
+    def translation(self) -> str:
+        return " ".join(each.translation for each in self.segments if each.translation)
+
+    def format(self, kind: str, subtitles: str = "translation", folder: Path = Path()) -> str:
+        """`folder` is where an ELAN file will be, since it links to the recording."""
+        is_translated = any(each.translation is not None for each in self.segments)
+        sides = SUBTITLES[subtitles if is_translated else "transcript"]
+        match kind:
+            case "text":
+                return timed_text.to_text(self.segments)
+            case "json":
+                whole = {
+                    "file": self.file and str(self.file),
+                    "segments": [*map(asdict, self.segments)],
+                }
+                return json.dumps(whole, ensure_ascii=False, indent=1) + "\n"
+            case "srt":
+                return timed_text.to_srt(self.segments, sides)
+            case "vtt":
+                return timed_text.to_vtt(self.segments, sides)
+            case "eaf":
+                return to_elan(self.segments, self.file, folder)
+        raise UserError(f"There is no format '{kind}'. Choose from {', '.join(SUFFIXES)}.")
+
+    def write(self, path: Path | str, subtitles: str = "translation") -> None:
+        """In the format that the suffix names."""
+        path = Path(path)
+        write_text(
+            path, self.format(FORMATS.get(path.suffix.lower(), path.suffix), subtitles, path.parent)
+        )
+
+
+def read_transcript(path: Path, src_tier: str | None = None) -> list[Segment] | str:
+    """A corrected output of ours, any ELAN file, or plain text."""
+    match path.suffix.lower():
+        case ".eaf":
+            file = ElanFile(path)
+            return [
+                replace(each, start=each.start + file.origin, end=each.end + file.origin)
+                for each in file.transcripts(src_tier)
+            ]
+        case ".json":
+            return timed_text.read_json(path)
+        case ".srt" | ".vtt":
+            raise UserError(
+                f"{path}: subtitles are not read. Correct the text, JSON or ELAN output."
+            )
+    return timed_text.read_text_form(path)

@@ -1,0 +1,1 @@
+"""From a user's own recordings to a recipe: reading, checking, splitting and sizing them."""

@@ -1,0 +1,85 @@
+"""Writing a recipe folder for a user's corpus."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import jinja2
+
+from espnet_ext.config.conventions import Side
+from espnet_ext.data.datadir import DataDir
+from espnet_ext.errors import UserError
+from espnet_ext.own_corpus import sizing
+from espnet_ext.own_corpus.inspection import LONGEST_S, Inspection, sentences
+from espnet_ext.own_corpus.splitting import has_transcripts
+from espnet_ext.own_corpus.utterances import UNSPLIT, Hints, Sets
+
+_FILES = ("run.sh", "recipe.yaml", "conf/train_st.yaml")
+
+
+def require_free(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists, and nothing in it is overwritten. Name a new folder.")
+
+
+def write_recipe(
+    folder: Path, found: Inspection, sets: Sets, hints: Hints, ngpu: int
+) -> dict[str, object]:
+    """The folder appears whole or not at all. Return the choices that were made."""
+    for name, data in sets.items():
+        if not data.clips or not sentences(data, "tgt", hints):
+            raise UserError(
+                f"The set '{name}' has no audio, or no translations into '{hints.tgt_lang}' (it "
+                f"has {', '.join(data.texts) or 'no text'}). Add them, or correct --tgt_lang."
+            )
+    train, measured = sets["train"], found.durations.get("train") or found.durations[UNSPLIT]
+    seconds = [measured[key] for key in train.clips]
+    if 2 * sum(each > LONGEST_S for each in seconds) > len(seconds):
+        raise UserError(
+            f"Most utterances last over {LONGEST_S:g} s, too long to learn from. Give a start and "
+            "an end for each sentence, in a manifest or an ELAN file."
+        )
+    is_transcribed = all(
+        has_transcripts(sentences(sets[n], "src", hints)) for n in ("train", "valid")
+    )
+    said = sentences(train, "src", hints).values() if is_transcribed else []
+    translated = sentences(train, "tgt", hints).values()
+    choices = sizing.choose(seconds, said, translated, ngpu) | {
+        "src_lang": hints.src_lang,
+        "tgt_lang": hints.tgt_lang,
+        "tgt_case": _richest_case(train, "tgt", hints.tgt_lang),
+        "is_transcribed": is_transcribed,
+        "test_sets": [name for name in sets if name not in ("train", "valid")],
+        "ngpu": ngpu,
+        "allow_pipes": hints.allow_pipes,
+        "python": shlex.quote(sys.executable),
+    }
+    loader = jinja2.PackageLoader(__package__)
+    templates = jinja2.Environment(
+        loader=loader,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    folder = folder.resolve()
+    scratch = folder.with_name(f".{folder.name}.partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    (scratch / "conf").mkdir(parents=True)
+    for name, data in sets.items():
+        data.write(scratch / "corpus" / name)
+    for name in _FILES:
+        text = templates.get_template(f"{Path(name).name}.jinja").render(choices)
+        (scratch / name).write_text(text, encoding="utf-8")
+    (scratch / "run.sh").chmod(0o755)
+    if folder.exists():  # it may be the working directory, which must stay the same one
+        for part in sorted(scratch.iterdir()):
+            part.rename(folder / part.name)
+        scratch.rmdir()
+    else:
+        scratch.rename(folder)
+    return choices
+
+
+def _richest_case(data: DataDir, side: Side, lang: str) -> str:
+    return next(case for case in ("tc", "lc", "lc.rm") if data.side(side, lang, case))

@@ -1,0 +1,60 @@
+"""A model, vocabularies and a schedule that suit the amount of data and the hardware."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from espnet_ext.data.normalize import normalize
+from espnet_ext.own_corpus.inspection import LONGEST_S
+
+_RATE = 16000
+_SPEEDS = [0.9, 1.0, 1.1]
+
+
+class Model(NamedTuple):
+    width: int
+    encoder_layers: int
+    decoder_layers: int
+    mels: int
+    batch_s: int
+    lr: float
+    passes: int
+    """Over the audio, with each speed as one."""
+
+
+_TINY = Model(96, 2, 1, 24, 30, 0.003, 90)
+_SMALL = Model(128, 4, 2, 40, 60, 0.002, 42)
+_MEDIUM = Model(256, 8, 3, 80, 240, 0.002, 150)
+_LARGE = Model(256, 12, 6, 80, 600, 0.002, 150)
+
+
+def choose(
+    seconds: Collection[float], said: Collection[str], translated: Collection[str], ngpu: int
+) -> dict[str, object]:
+    """The values that fill in the templates. `said` is empty for a corpus without transcripts."""
+    usable = [each for each in seconds if each <= LONGEST_S]
+    hours = sum(usable) / 3600
+    if hours < 1:
+        model = _TINY
+    elif not ngpu:  # which would take weeks over a large corpus: so fewer passes, and one speed
+        model = _SMALL._replace(passes=max(10, min(_SMALL.passes, round(400 / hours))))
+    else:
+        model = _SMALL._replace(passes=150) if hours < 10 else _MEDIUM if hours < 80 else _LARGE
+    speeds = _SPEEDS if model.passes >= 30 else []
+    updates = model.passes * sum(usable) / model.batch_s
+    alphabet = len(set("".join(normalize(text, "lc.rm") for text in said)))
+    letters = sum(map(len, translated))
+    return model._asdict() | {
+        "hours": round(hours, 2),
+        "speeds": speeds,
+        "epochs": model.passes // max(len(speeds), 1),
+        "warmup_steps": max(20, min(25_000, round(updates / 10))),
+        "batch_bins": model.batch_s * _RATE,
+        "use_amp": model is not _TINY,
+        "num_workers": 4 if ngpu else 0,
+        "max_wav_duration": max(20, math.ceil(max(usable) / min(speeds, default=1))),
+        # Short units let CTC find its alignments early, which decides how a small model ends.
+        "src_nbpe": alphabet + (20 if hours < 10 else 300 if hours < 80 else 1000),
+        "ngram_order": 6 if hours < 10 else 4,
+        "tgt_nbpe": len(set("".join(translated))) + max(30, min(8000, round(2 * letters**0.5))),
+    }

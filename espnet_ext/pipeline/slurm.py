@@ -1,0 +1,196 @@
+"""Running steps as Slurm jobs, each as soon as its inputs are there."""
+
+import getpass
+import importlib.util
+import logging
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from espnet_ext.errors import UserError
+from espnet_ext.files import write_text
+from espnet_ext.pipeline import ranks
+from espnet_ext.pipeline.step import Step
+
+_INTERRUPTED = ("PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "TIMEOUT", "GONE")
+_ENDED = ("COMPLETED", "FAILED", "CANCELLED", "OUT_OF_MEMORY", "DEADLINE", *_INTERRUPTED)
+_MOST_ATTEMPTS = 50
+_STAMP_DELAY_S = 90
+"""How long a shared file system may take to show what another node wrote."""
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Job:
+    number: str
+    attempt: int = 1
+    ended: float | None = None
+
+
+@dataclass(frozen=True)
+class Cluster:
+    command: Sequence[str]
+    """It plans the same steps anywhere, and runs one of them when given `--step`."""
+    logs: Path
+    cpus: int
+    gpus: int
+    nodes: int
+    options: str
+    cpu_options: str
+    """As 'partition=gpu time=120'. The second are laid over the first for a step without a GPU."""
+
+    def check(self) -> None:
+        if importlib.util.find_spec("submitit") is None:
+            raise UserError("--cmd slurm needs an extra: pip install 'espnet-ext[slurm]'.")
+        if not (shutil.which("sbatch") and shutil.which("squeue")):
+            raise UserError(
+                "--cmd slurm needs sbatch and squeue. Run it on the cluster's login node."
+            )
+        _parsed(self.options + " " + self.cpu_options)
+
+    def run(self, steps: Sequence[Step], run_here: Callable[[Step], None]) -> None:
+        """What does not depend on a failed step goes on. Ctrl-C cancels the jobs."""
+        waiting, jobs, failures = dict.fromkeys(steps), dict[Step, _Job](), dict[Step, str]()
+        pause = 1.0
+        try:
+            while True:
+                unmade = {*waiting, *jobs, *failures}
+                ready = [step for step in waiting if unmade.isdisjoint(step.inputs)]
+                if not (ready or jobs):
+                    break
+                for step in sorted(ready, key=lambda step: step.load == "light"):
+                    del waiting[step]
+                    try:
+                        if step.load == "light":
+                            run_here(step)
+                        else:
+                            jobs[step] = self._running(step) or self._submit(step)
+                    except UserError as error:
+                        failures[step] = str(error)
+                pause = 1.0 if ready else min(1.2 * pause, 30.0)
+                if not ready:
+                    time.sleep(pause)
+                    self._collect(jobs, failures)
+        except KeyboardInterrupt:
+            if jobs:
+                subprocess.run(["scancel", *(job.number for job in jobs.values())])
+            raise
+        if failures:
+            raise UserError("\n".join(failures.values()))
+
+    def _collect(self, jobs: dict[Step, _Job], failures: dict[Step, str]) -> None:
+        states = _states()
+        for step, job in list(jobs.items()) if states is not None else ():
+            state = (states or {}).get(job.number, "GONE")
+            if step.is_done():
+                log.info("Job %s has made %s.", jobs.pop(step).number, step.name)
+            elif state in _ENDED:
+                job.ended = job.ended or time.monotonic()
+                if state == "COMPLETED" and time.monotonic() - job.ended < _STAMP_DELAY_S:
+                    continue
+                del jobs[step]
+                goes_on = state in _INTERRUPTED and (step.resumable or state != "TIMEOUT")
+                if goes_on and job.attempt < _MOST_ATTEMPTS:
+                    log.info("Job %s ended as %s.", job.number, state)
+                    jobs[step] = self._submit(step, job.attempt + 1)
+                else:
+                    failures[step] = self._failure(step, job, state)
+                    log.warning("%s", failures[step].partition("\n")[0])
+
+    def _failure(self, step: Step, job: _Job, state: str) -> str:
+        path = self.logs / f"{job.number}_0_log.out"
+        text = path.read_text(errors="replace") if path.exists() else ""
+        cause = text[text.rfind("\nError: ") :].strip() if "\nError: " in text else ""
+        remedy = {"TIMEOUT": " Raise time in --slurm.", "OUT_OF_MEMORY": " Raise mem in --slurm."}
+        outcome = f"Job {job.number} for {step.name} ended as {state}.{remedy.get(state, '')}"
+        return f"{outcome} See {path}.\n{cause}".strip()
+
+    def _record(self, step: Step) -> Path:
+        return step.root / ".locks" / f"{step.folder.name}.job"
+
+    def _running(self, step: Step) -> _Job | None:
+        """A job that an earlier run left behind, as at a logout."""
+        number = self._record(step).read_text() if self._record(step).exists() else None
+        if number is None or (_states() or {}).get(number, "GONE") in _ENDED:
+            return None
+        log.info("stage %d: %s is job %s already.", step.stage, step.name, number)
+        return _Job(number)
+
+    def _submit(self, step: Step, attempt: int = 1) -> _Job:
+        import submitit
+
+        gpus = {"training": self.gpus, "gpu": min(self.gpus, 1)}.get(step.load, 0)
+        own = _parsed(self.options) | ({} if gpus else _parsed(self.cpu_options))
+        executor = submitit.SlurmExecutor(self.logs)
+        executor.update_parameters(
+            job_name=step.name,
+            time=None,  # the partition's, where submitit would ask for five minutes
+            nodes=self.nodes if step.load == "training" else 1,
+            ntasks_per_node=1,
+            cpus_per_task=self.cpus * max(gpus, 1),
+            gres=f"gpu:{gpus}" if gpus else None,
+            stderr_to_stdout=True,
+            srun_args=["--kill-on-bad-exit=1", f"--cpus-per-task={self.cpus * max(gpus, 1)}"],
+            additional_parameters={"requeue": True} | own,
+        )
+        step.folder.mkdir(parents=True, exist_ok=True)  # or the job might take a twin's folder
+        command = [
+            *self.command,
+            "--cmd",
+            "local",
+            "--ngpu",
+            gpus,
+            "--nj",
+            self.cpus * max(gpus, 1),
+        ]
+        try:
+            job = executor.submit(
+                _in_job, [*map(str, command), "--step", str(step.folder)], step.folder
+            )
+        except submitit.core.utils.FailedJobError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise UserError(f"Slurm refused {step.name}: {cause}. Correct --slurm.") from None
+        write_text(self._record(step), job.job_id)
+        log.info(
+            "stage %d: %s is job %s (%s).", step.stage, step.name, job.job_id, job.paths.stdout
+        )
+        return _Job(job.job_id, attempt)
+
+
+def _in_job(command: list[str], folder: Path) -> None:
+    """Steps survive a kill at any moment, so submitit's warning signal is of no use."""
+    signal.signal(signal.SIGUSR2, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if node := int(os.environ["SLURM_PROCID"]):
+        ranks.follow(folder, node)
+    else:
+        os.execv(command[0], command)
+
+
+def _states() -> dict[str, str] | None:
+    """None while the controller does not answer."""
+    command = [
+        "squeue",
+        "--noheader",
+        "--states=all",
+        f"--user={getpass.getuser()}",
+        "--format=%i %T",
+    ]
+    result = subprocess.run(command, capture_output=True, text=True)
+    return None if result.returncode else dict(map(str.split, result.stdout.splitlines()))
+
+
+def _parsed(options: str) -> dict[str, Any]:
+    try:
+        pairs = [word.removeprefix("--").partition("=") for word in shlex.split(options)]
+    except ValueError as error:
+        raise UserError(f"--slurm: {error}. Write it as 'partition=gpu time=120'.") from None
+    return {key.replace("-", "_"): value or True for key, _, value in pairs}
