@@ -13,6 +13,7 @@ import torch
 from espnet_ext.errors import UserError
 from espnet_ext.lm.estimate import estimate
 from espnet_ext.lm.load import load_lm
+from espnet_ext.scorers.mixture import MixtureScorer
 from espnet_ext.scorers.ngram import TokenNgramScorer, load_ngram_scorer
 from espnet_ext.scorers.ngram_words import WordNgramScorer
 from espnet_ext.search.scorer import Selection
@@ -244,3 +245,15 @@ def test_unreadable_files(tmp_path, capfd, content):
     with pytest.raises(UserError, match=re.escape(f"{tmp_path / 'lm'}: ")):
         load_ngram_scorer(tmp_path / "lm", PIECES, "auto", CPU)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_mixture_is_the_mean_of_kenlms_probabilities(tmp_path):
+    paths, pieces = [tmp_path / "a.arpa", tmp_path / "b.arpa"], ["▁la", "▁m", "er", "▁zo", "o"]
+    estimate([pieces[:3], pieces[1:]], 3, paths[0])
+    estimate([pieces[::-1], ["▁est"]], 2, paths[1])
+    each = (
+        [10**p for p, *_ in kenlm.Model(str(path)).full_scores(" ".join(pieces))] for path in paths
+    )
+    expected = sum(math.log((a + b) / 2) for a, b in zip(*each, strict=True))
+    mixture = MixtureScorer([TokenNgramScorer(load_lm(path), PIECES, CPU) for path in paths])
+    assert total(mixture, PIECES, pieces) == pytest.approx(expected, abs=1e-4)

@@ -33,6 +33,7 @@ class PassSettings:
     ngram_weight: float
     ngram_file: Path | None
     ngram_unit: NgramUnit
+    mixed_ngram_file: Path | None
 
 
 class Decoding(Strict):
@@ -52,6 +53,7 @@ class Decoding(Strict):
     ngram_weight: NonNegativeFloat = 0.3
     ngram_file: Path | None = None
     ngram_unit: NgramUnit = "auto"
+    mixed_ngram_file: Path | None = None
 
     intermediates: Literal["search", "greedy_ctc", "gold"] = "search"
     asr_beam_size: Beam = 10
@@ -68,6 +70,7 @@ class Decoding(Strict):
     asr_ngram_weight: NonNegativeFloat = 0.3
     src_ngram_file: Path | None = None
     src_ngram_unit: NgramUnit = "auto"
+    src_mixed_ngram_file: Path | None = None
 
     max_clip_duration: Annotated[float, Field(ge=1)] = 60.0
     batch_size: PositiveInt | None = None
@@ -100,6 +103,8 @@ BATCHING_KEYS = ("batch_size", "batch_duration")
 CUTTING_KEYS = ("intermediates", "max_clip_duration")
 """These decide the pieces in which a clip is encoded."""
 FILE_KEYS = tuple(key for key in Decoding.model_fields if key.endswith(("_file", "_config")))
+LATER_KEYS = ("word_bonus", "asr_word_bonus", "mixed_ngram_file", "src_mixed_ngram_file")
+"""Unless set, these stay out of steps' keys, so that decodings stored without them keep theirs."""
 TWINS = dict(zip(TRANSLATION_KEYS, TRANSCRIPTION_KEYS, strict=True))
 
 

@@ -1,6 +1,8 @@
 """Finding the speech in a recording, with Silero's voice activity detector."""
 
+import math
 import warnings
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 import torch
 
 from espnet_ext.data.audio import Samples
+from espnet_ext.data.timed_text import Segment
 from espnet_ext.progress import progress
 
 RATE = 16000
@@ -15,7 +18,9 @@ _FRAME = 512
 # The detector is recurrent, and ten times as fast on many stretches side by side.
 _STRETCH, _LEAD_IN, _SIDE_BY_SIDE = 940, 60, 64
 _THRESHOLD = 0.3
-_PADDING_MS = 300
+_PADDING_MS = 200
+_MARGIN_S = 0.6
+_QUIETEST = 2**-14
 
 
 @cache
@@ -41,6 +46,24 @@ def speech_segments(samples: Samples, max_duration: float, pause: float) -> list
         audio_length_samples=len(samples),
     )
     return [range(each["start"], each["end"]) for each in found]
+
+
+def with_margins(samples: Samples, rate: int, segments: Sequence[Segment]) -> Iterator[Samples]:
+    """Each segment with some of the pause around it, as the clips that models learn from have.
+
+    Digital silence is left out of that: it would upset a normalisation over the clip.
+    """
+    for n, each in enumerate(segments):
+        before = (each.start - segments[n - 1].end) / 2 if n else math.inf
+        after = (segments[n + 1].start - each.end) / 2 if n + 1 < len(segments) else math.inf
+        start, stop = (round(time * rate) for time in (each.start, each.end))
+        if not start and each.end + 0.001 > len(samples) / rate:  # times are in milliseconds
+            yield samples
+            continue
+        lead, tail = (round(min(max(gap, 0), _MARGIN_S) * rate) for gap in (before, after))
+        part = samples[max(start - lead, 0) : stop + tail]
+        sound = np.flatnonzero(np.abs(part) >= _QUIETEST)
+        yield part[sound[0] : sound[-1] + 1] if len(sound) else part
 
 
 @torch.no_grad()

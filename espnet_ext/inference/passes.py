@@ -18,7 +18,8 @@ from espnet_ext.inference.subnets import Head
 from espnet_ext.nets.sequences import BLANK
 from espnet_ext.nets.stepping import SteppingDecoder
 from espnet_ext.scorers.ctc import CtcPrefixScorer
-from espnet_ext.scorers.ngram import load_ngram_scorer
+from espnet_ext.scorers.mixture import MixtureScorer
+from espnet_ext.scorers.ngram import TokenNgramScorer, load_ngram_scorer
 from espnet_ext.scorers.recurrent import RecurrentLmScorer
 from espnet_ext.scorers.stepping import SteppingScorer
 from espnet_ext.scorers.transformer import Memory, Stack, TransformerScorer
@@ -53,11 +54,9 @@ class Pass:
         if settings.lm_file and settings.lm_weight:
             lm = _neural_lm(settings.lm_file, settings.lm_train_config, tokenizer.tokens, device)
             self._lms.append((lm, settings.lm_weight))
-        if settings.ngram_file and settings.ngram_weight:
-            path, tokens = settings.ngram_file, tuple(tokenizer.tokens)
-            version = path.stat().st_mtime_ns if path.exists() else 0
-            ngram = _ngram(path, version, tokens, settings.ngram_unit, device)
-            self._lms.append((ngram, settings.ngram_weight))
+        if settings.ngram_weight:
+            ngrams = _ngrams(settings, tuple(tokenizer.tokens), device)
+            self._lms += [(ngram, settings.ngram_weight) for ngram in ngrams]
 
     def search(
         self, speech: Memory, memories: Sequence[Memory], usual_limits: Tensor
@@ -93,7 +92,19 @@ def _limit(ratio: float, lengths: Tensor) -> Tensor:
     return torch.full_like(lengths, int(-ratio)) if ratio < 0 else (lengths * ratio).long()
 
 
-@lru_cache(maxsize=2)  # one for each pass, through all the trials of tuning
+def _ngrams(settings: PassSettings, tokens: tuple[str, ...], device: str) -> list[Scorer[Any]]:
+    """A word LM's increments are no probabilities of tokens, so it is added and not mixed."""
+    units: dict[Path | None, NgramUnit] = {settings.mixed_ngram_file: "token"}
+    found = [
+        _ngram(path, path.stat().st_mtime_ns if path.exists() else 0, tokens, unit, device)
+        for path, unit in (units | {settings.ngram_file: settings.ngram_unit}).items()
+        if path
+    ]
+    can_mix = len(found) > 1 and all(isinstance(each, TokenNgramScorer) for each in found)
+    return [MixtureScorer(found)] if can_mix else found
+
+
+@lru_cache(maxsize=4)  # two for each pass, through all the trials of tuning
 def _ngram(
     path: Path, version: int, tokens: tuple[str, ...], unit: NgramUnit, device: str
 ) -> Scorer[Any]:

@@ -25,7 +25,7 @@ from espnet_ext.inference.text import translate_texts
 from espnet_ext.inference.translation import Translation, read_transcript
 
 _MAX_SEGMENT_S = 15.0
-_PAUSE_S = 0.4
+_PAUSE_S = 0.6
 _AT_ONCE_S = 1800
 
 log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ class SpeechTranslator:
             self._scratch = tempfile.TemporaryDirectory(prefix="espnet-ext-")
             lm = Path(self._scratch.name, "adapted.arpa")
             adaptation.estimate_for(bundle.model, adapt, lm, device)
-            given = {**given, "src_ngram_file": lm, "src_ngram_unit": "token"}
+            given = {**given, "src_mixed_ngram_file": lm}
         self._settings = settings_for(bundle, written, given, "Decoding settings")
         if self._settings.model.intermediates == "gold":
             raise UserError("Give transcripts with --transcript, and set intermediates to search.")
@@ -165,8 +165,9 @@ class SpeechTranslator:
         ]
         clips, typed = {}, {}
         for cut, own in zip(cuts, keys, strict=True):
-            for key, each in zip(own, cut.segments, strict=True):
-                clips[key], typed[key] = self._part(cut.samples, each), each.transcript or ""
+            parts = activity.with_margins(cut.samples, self._rate, cut.segments)
+            for key, each, part in zip(own, cut.segments, parts, strict=True):
+                clips[key], typed[key] = _Held(part), each.transcript or ""
         said, translated = self._texts(clips, typed if is_given else None) if clips else ({}, {})
         return [
             Translation(
@@ -178,12 +179,6 @@ class SpeechTranslator:
             )
             for cut, own in zip(cuts, keys, strict=True)
         ]
-
-    def _part(self, samples: Samples, segment: Segment) -> _Held:
-        """A whole clip's end is rounded to milliseconds, and must not lose its last samples."""
-        is_last = segment.end + 0.001 > len(samples) / self._rate
-        start, stop = (round(time * self._rate) for time in (segment.start, segment.end))
-        return _Held(samples[start : None if is_last else stop])
 
     def _texts(
         self, clips: Mapping[str, _Held], typed: dict[str, str] | None

@@ -62,7 +62,9 @@ def check_settings(nets: Subnets, decoding: Decoding, place: str) -> None:
     transcription = decoding.transcription()
     if nets.asr is None:
         require(
-            not (transcription.lm_file or transcription.ngram_file),
+            not (
+                transcription.lm_file or transcription.ngram_file or transcription.mixed_ngram_file
+            ),
             "the model gives no transcripts, so remove the source-side LM",
         )
     passes = [

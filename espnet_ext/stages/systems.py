@@ -10,6 +10,7 @@ from espnet_ext.config.decoding import (
     BATCHING_KEYS,
     FILE_KEYS,
     FIRST_PASS_KEYS,
+    LATER_KEYS,
     TRANSCRIPTION_KEYS,
     Decoding,
     for_recogniser,
@@ -150,9 +151,7 @@ def _variants(
                 keyed[key] = exp.digests.of([values[key]])
             elif key not in lm_values:
                 values.pop(key, None)
-        for key in {"word_bonus", "asr_word_bonus"} & keyed.keys():
-            if not keyed[key]:  # so that decodings stored without the setting keep their keys
-                del keyed[key]
+        keyed = {key: value for key, value in keyed.items() if value or key not in LATER_KEYS}
         at = trained_at | point
         label = ", ".join([system.label or name, *(f"{k} {v}" for k, v in at.items())])
         found.append(

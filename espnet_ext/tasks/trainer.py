@@ -85,7 +85,7 @@ class SafeTrainer(Trainer):
         shown = [
             f"{name} {value:.3f}"
             for name, value in figures.items()
-            if name != "acc" or not math.isnan(value)
+            if name == "loss" or not math.isnan(value)
         ]
         model = _bare(parts["model"])
         if cls.decoded is not None:
