@@ -247,6 +247,10 @@ def test_a_transcript_of_other_audio_is_refused(cli, pack, clip, tmp_path):
     assert "belong together" in cli(
         "translate", pack, clip, "--transcript", tmp_path / "t.txt", fails=True
     )
+    (tmp_path / "t.txt").write_text("0.000   0.500   do\n")  # an editor replaced the tabs
+    assert "t.txt:1: expected" in cli(
+        "translate", pack, clip, "--transcript", tmp_path / "t.txt", fails=True
+    )
     assert "No such file" in cli("translate", pack, clip, "--transcript", "typo.eaf", fails=True)
 
 

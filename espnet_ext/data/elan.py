@@ -21,6 +21,7 @@ _TRANSCRIPT = {
     "sentence", "phrase", "text", "default",
 }  # fmt: skip
 _TRANSLATION = {"ft", "fte", "ftr", "tf", "tl", "translation", "freetranslation"}
+_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f]")
 _SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
 
 
@@ -215,7 +216,9 @@ def _speakers_tiers(segments: Sequence[Segment], speaker: str | None) -> Iterato
             else:
                 ids = {"ANNOTATION_ID": f"a{second}", "ANNOTATION_REF": f"a{first}"}
                 own = SubElement(holder, "REF_ANNOTATION", ids)
-            SubElement(own, "ANNOTATION_VALUE").text = getattr(segment, kind) or ""
+            SubElement(own, "ANNOTATION_VALUE").text = _NOT_XML.sub(
+                "", getattr(segment, kind) or ""
+            )
         if kind == "translation":
             tier.set("PARENT_REF", f"transcript{tag}")
         yield tier

@@ -3,6 +3,7 @@
 import html
 import json
 import math
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from pathlib import Path
 from espnet_ext.errors import UserError
 from espnet_ext.files import canonical, read_lines, read_text
 
+_HAS_TIMES = re.compile(r"\t|^\W?\d+[.,]\d+\W+\d+[.,]\d")
 _LINE_WIDTH = 42
 _JOINER = "\u2060"
 
@@ -84,7 +86,9 @@ def read_json(path: Path) -> list[Segment]:
 def read_text_form(path: Path) -> list[Segment] | str:
     """The rows that `to_text` wrote, or else the text of a file without times."""
     lines = {n: line for n, line in enumerate(read_lines(path, strip=False), 1) if line.strip()}
-    segments, faulty = [], []
+    if not any(_HAS_TIMES.search(line.strip()) for line in lines.values()):
+        return canonical(" ".join(lines.values()))
+    segments = []
     for number, line in lines.items():
         try:
             start, end, *texts = line.split("\t")
@@ -92,13 +96,9 @@ def read_text_form(path: Path) -> list[Segment] | str:
                 _timed(start.replace(",", "."), end.replace(",", "."), "".join(texts[:1]))
             )
         except ValueError:
-            faulty.append(number)
-    if not any("\t" in line.strip() for line in lines.values()):
-        return canonical(" ".join(lines.values()))
-    if faulty:
-        raise UserError(
-            f"{path}:{faulty[0]}: expected a start, a later end and a transcript, between tabs."
-        )
+            raise UserError(
+                f"{path}:{number}: expected a start, a later end and a transcript, between tabs."
+            ) from None
     return segments
 
 

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ from espnet_ext.data.timed_text import Segment
 from espnet_ext.progress import progress
 
 RATE = 16000
+UNCUT_S = 5.0
+"""Speech without a pause is never cut shorter than this."""
 _FRAME = 512
 # The detector is recurrent, and ten times as fast on many stretches side by side.
 _STRETCH, _LEAD_IN, _SIDE_BY_SIDE = 940, 60, 64
 _THRESHOLD = 0.3
-_PADDING_MS = 200
+_PADDING = RATE // 5
 _MARGIN_S = 0.6
 _QUIETEST = 2**-14
 
@@ -32,20 +35,34 @@ def _detector() -> Any:
 
 
 def speech_segments(samples: Samples, max_duration: float, pause: float) -> list[range]:
-    """Stretches of 16 kHz samples that hold speech. They end at each pause of that many seconds,
-    and at the longest shorter one if they would pass `max_duration`."""
+    """Stretches of 16 kHz samples that hold speech. They end at each pause of that many seconds.
+
+    Shorter pauses are bridged, the shortest first, as far as `max_duration` allows.
+    """
     from silero_vad.utils_vad import get_speech_timestamps_from_probs
 
     found = get_speech_timestamps_from_probs(
         _probabilities(samples),
         threshold=_THRESHOLD,
-        min_speech_duration_ms=100,
-        max_speech_duration_s=max_duration,
-        min_silence_duration_ms=round(1000 * pause),
-        speech_pad_ms=_PADDING_MS,
+        min_speech_duration_ms=60,
+        max_speech_duration_s=max(max_duration, UNCUT_S) - 2 * _PADDING / RATE,
+        speech_pad_ms=0,
         audio_length_samples=len(samples),
     )
-    return [range(each["start"], each["end"]) for each in found]
+    stops = {each["start"]: each["end"] for each in found}
+    starts = {stop: start for start, stop in stops.items()}
+    gaps = ((first["end"], second["start"]) for first, second in pairwise(found))
+    for left, right in sorted(gaps, key=lambda gap: gap[1] - gap[0]):
+        start, stop = starts[left], stops[right]
+        if right - left < pause * RATE and stop - start + 2 * _PADDING <= max_duration * RATE:
+            del starts[left], stops[right]
+            stops[start], starts[stop] = stop, start
+    spans = sorted(stops.items())
+    edges = [0, *((first[1] + second[0]) // 2 for first, second in pairwise(spans)), len(samples)]
+    return [
+        range(max(start - _PADDING, low), min(stop + _PADDING, high))
+        for (start, stop), (low, high) in zip(spans, pairwise(edges), strict=False)
+    ]
 
 
 def with_margins(samples: Samples, rate: int, segments: Sequence[Segment]) -> Iterator[Samples]:

@@ -119,7 +119,7 @@ class SpeechTranslator:
         seconds, name = len(samples) / self._rate, file or "The audio"
         if transcript is not None:
             return _Cut(file, samples, self._given(transcript, seconds, name))
-        if seconds <= self._max_segment:
+        if seconds <= max(self._max_segment, activity.UNCUT_S):
             return _Cut(file, samples, [Segment(0.0, round(seconds, 3))])
         heard = (
             samples

@@ -15,7 +15,7 @@ from espnet_ext.files import canonical
 from espnet_ext.own_corpus.spreadsheet import Spreadsheet
 from espnet_ext.own_corpus.utterances import UNSPLIT, Hints, Utterance, as_id, split_named
 
-_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+|\d+\.)")
+_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d*[.,]?\d+|\d+\.)(?:[eE][-+]?\d\d?)?)")
 _CHANNELS = {"0": 0, "1": 1, "a": 0, "b": 1, "left": 0, "right": 1, "": None}
 
 

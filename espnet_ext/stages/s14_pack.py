@@ -23,7 +23,7 @@ from espnet_ext.stages import (
 )
 from espnet_ext.stages.systems import Variant, variants
 
-_SEGMENT_S = (5, 30)
+_LONGEST_SEGMENT_S = 30
 
 
 def step(variant: Variant, sets: Sequence[str]) -> Step:
@@ -84,4 +84,4 @@ def _decoding(parts: Sequence[Variant]) -> dict[str, Any]:
 def _longest_clip(filtered: Step, rate: int) -> int:
     """A model does badly on more speech at once than it has met."""
     samples = max(map(int, read_sentences(filtered.folder / s03_audio.SAMPLE_COUNTS).values()))
-    return min(max(math.ceil(samples / rate), _SEGMENT_S[0]), _SEGMENT_S[1])
+    return min(math.ceil(samples / rate), _LONGEST_SEGMENT_S)
