@@ -48,7 +48,7 @@ _SECONDS = click.FloatRange(0.1, 600)
 @click.option(
     "--max_segment", type=click.FloatRange(2, 600), help="Seconds [a pack's longest clip, or 15]."
 )
-@click.option("--pause", type=_SECONDS, help="The seconds of silence that end a segment [0.6].")
+@click.option("--pause", type=_SECONDS, help="The seconds of silence that end a segment [0.8].")
 @options.inference_config
 @options.mt_model
 @options.ngpu

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from espnet_ext.progress import progress
 Samples = NDArray[np.float32]
 
 _FAULTS_SHOWN = 20
-_BLOCK = 2**23
+_BLOCK = 2**21
 OVERSHOOT_S = 0.5
 """How far a segment may pass the end of its recording, as in Kaldi, and be clamped."""
 
@@ -170,7 +170,7 @@ def read_together(clips: Sequence[Clip], rate: int) -> Iterator[Samples]:
             if len(span) <= _BLOCK:
                 blocks = [next(iter(blocks), np.zeros(0, np.float32))]
             for clip in alike:
-                yield _resampled(blocks, header.rate * clip.speed, rate)
+                yield _resampled(blocks, len(span), header.rate * clip.speed, rate)
                 if len(span) > _BLOCK:
                     blocks = _mono_blocks(recording, file, span, channel)
 
@@ -197,12 +197,17 @@ def _mono_blocks(
             return
 
 
-def _resampled(blocks: Iterable[Samples], played: float, rate: int) -> Samples:
-    if played == rate:
-        return np.concatenate([*blocks])
-    stream = soxr.ResampleStream(played, rate, 1)
-    parts = [stream.resample_chunk(block) for block in blocks]
-    return np.concatenate([*parts, stream.resample_chunk(np.zeros(0, np.float32), last=True)])
+def _resampled(blocks: Iterable[Samples], frames: int, played: float, rate: int) -> Samples:
+    if played != rate:
+        stream, nothing = soxr.ResampleStream(played, rate, 1), np.zeros(0, np.float32)
+        blocks = (
+            stream.resample_chunk(each, last=each is nothing) for each in chain(blocks, [nothing])
+        )
+    whole, length = np.empty(int(frames * rate / played) + 2, np.float32), 0
+    for block in blocks:
+        whole[length : length + len(block)] = block
+        length += len(block)
+    return whole[:length]
 
 
 def write_audio(path: Path, samples: Samples, rate: int) -> None:

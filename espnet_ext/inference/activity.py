@@ -21,7 +21,7 @@ _FRAME = 512
 # The detector is recurrent, and ten times as fast on many stretches side by side.
 _STRETCH, _LEAD_IN, _SIDE_BY_SIDE = 940, 60, 64
 _THRESHOLD = 0.3
-_PADDING = RATE // 5
+_PADDING, _CLICK = RATE // 5, RATE // 8
 _MARGIN_S = 0.6
 _QUIETEST = 2**-14
 
@@ -57,7 +57,7 @@ def speech_segments(samples: Samples, max_duration: float, pause: float) -> list
         if right - left < pause * RATE and stop - start + 2 * _PADDING <= max_duration * RATE:
             del starts[left], stops[right]
             stops[start], starts[stop] = stop, start
-    spans = sorted(stops.items())
+    spans = sorted(span for span in stops.items() if span[1] - span[0] > _CLICK)
     edges = [0, *((first[1] + second[0]) // 2 for first, second in pairwise(spans)), len(samples)]
     return [
         range(max(start - _PADDING, low), min(stop + _PADDING, high))

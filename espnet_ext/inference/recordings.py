@@ -1,5 +1,6 @@
 """Whole recordings to timed text: what `espnet_ext.load` and `espnet-ext translate` give."""
 
+import itertools
 import logging
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,11 +12,11 @@ import numpy as np
 import soxr
 
 from espnet_ext.data.audio import OVERSHOOT_S, Clip, Recording, Samples
-from espnet_ext.data.media import LONGEST_S
+from espnet_ext.data.media import LONGEST_S, as_wav
 from espnet_ext.data.normalize import normalize
 from espnet_ext.data.timed_text import Segment
 from espnet_ext.errors import UserError
-from espnet_ext.inference import activity, adaptation, cascade, running
+from espnet_ext.inference import activity, adaptation, cascade
 from espnet_ext.inference.decoding import decode
 from espnet_ext.inference.loading import load_model
 from espnet_ext.inference.packs import Bundle
@@ -23,9 +24,10 @@ from espnet_ext.inference.settings import settings_for
 from espnet_ext.inference.subnets import check_settings, subnets
 from espnet_ext.inference.text import translate_texts
 from espnet_ext.inference.translation import Translation, read_transcript
+from espnet_ext.tasks.training import require_gpus
 
 _MAX_SEGMENT_S = 15.0
-_PAUSE_S = 0.6
+_PAUSE_S = 0.8
 _AT_ONCE_S = 1800
 
 log = logging.getLogger(__name__)
@@ -70,7 +72,7 @@ class SpeechTranslator:
         self._bundle, self._running = bundle, dict[str, Any](device=device, jobs=jobs)
         self._max_segment = max_segment or bundle.info.get("max_segment") or _MAX_SEGMENT_S
         self._pause = pause or _PAUSE_S
-        running.set_up(device, jobs)
+        require_gpus(int(device == "cuda"))
         if adapt:
             self._scratch = tempfile.TemporaryDirectory(prefix="espnet-ext-")
             lm = Path(self._scratch.name, "adapted.arpa")
@@ -156,12 +158,13 @@ class SpeechTranslator:
         return segments
 
     def _finish(self, cuts: Sequence[_Cut], is_given: bool) -> list[Translation]:
+        count = itertools.count(1)
         keys = [
             [
-                f"{cut.file or 'audio'} at {each.start:g} s ({m}.{n})"
-                for n, each in enumerate(cut.segments)
+                f"#{next(count)}, {cut.file.name if cut.file else 'audio'} at {each.start:.1f} s"
+                for each in cut.segments
             ]
-            for m, cut in enumerate(cuts)
+            for cut in cuts
         ]
         clips, typed = {}, {}
         for cut, own in zip(cuts, keys, strict=True):
@@ -216,6 +219,8 @@ def _read(file: Path, rate: int) -> Samples:
         return Clip(recording).read(rate)
     except OSError as error:
         raise UserError(f"{file}: {error.strerror}. Check the file.") from None
+    finally:
+        as_wav.cache_clear()
 
 
 def _converted(audio: Any, given: int | None, rate: int) -> Samples:
