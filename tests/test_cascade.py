@@ -33,6 +33,7 @@ def cascade(cli, trained, tmp_path_factory):
             "ft": {"model": "ft"},
         },
         tables={"main": {"systems": ["first", "cascade", "ft"]}},
+        pack=["cascade"],
     )
     cli("run", folder, "--nj", 1, "--table", "main", "--stop_stage", 11)
     cli("run", folder, "--nj", 1, "--table", "main", "--stage", 12)

@@ -101,6 +101,11 @@ SAVED = {
         [["audio", "start (ms)", "end_ms", *ROWS[0][3:]]]
         + changed(**dict.fromkeys(["start", "end"], lambda c: c and f"{float(c) * 1000:.0f}"))[1:]
     ),
+    "ELAN's export": saved(
+        [["audio", "Begin Time - ss.msec", "End Time - ss.msec", *ROWS[0][3:]], *ROWS[1:]]
+    ),
+    "Praat": saved([["audio", "tmin", "tmax", *ROWS[0][3:]], *ROWS[1:]]),
+    "onset and offset": saved([["audio", "onset", "offset", *ROWS[0][3:]], *ROWS[1:]]),
     "clock": saved(
         changed(
             start=lambda c: c.replace("61.5", "0:01:01.5"), end=lambda c: c.replace("62", "1:02")
@@ -137,6 +142,7 @@ def test_a_quote_that_opens_a_cell_of_a_tsv_swallows_no_rows(audio):
         ('audio,en\nsub/b.flac,"one\nb.wav,two', "m.csv:2: a quote is not closed"),
         ('audio,start,end,en\ndía 1.wav,0.5,"1,250",x', "m.csv:2: cannot read the end '1,250'"),
         ("audio,start,end,en\ndía 1.wav,5,,x", "m.csv:2: the row has a start or an end"),
+        ("audio,start,end,en\ndía 1.wav,500,1250,x", "seem to be milliseconds"),
         ("audio,split,en\nsub/b.flac,tain,x", "m.csv:2: 'tain' is no split"),
     ],
 )
@@ -246,6 +252,8 @@ def test_audio_with_parallel_text_files(cli, audio):
     ]
     shutil.copy(audio / "sub/b.flac", audio / "c.flac")
     assert "c.flac has no translation" in cli("check", audio, "--tgt_lang", "en", fails=True)
+    (audio / "día 1.wav").unlink()
+    assert "1.en.txt has no audio" in cli("check", audio, "--tgt_lang", "en", fails=True)
 
 
 def annotated(folder, *more_tiers):
@@ -279,6 +287,15 @@ def test_elan_tiers_are_found_by_type_for_each_speaker(cli, audio):
     assert "both fit. Name one with --tgt_tier" in cli("check", path, fails=True)
     assert listed(path, tgt_tier="french")[1][-1] == "trois"
     assert listed(annotated(audio, ("ft-en", "ft", "English")))[1][-1] == "English"
+
+
+def test_a_speaker_whose_tiers_have_another_type_is_kept(audio):
+    expected, file = listed(path := annotated(audio)), pympi.Eaf(path)
+    file.rename_tier("gloss@B", "ft@B")
+    for tier in ("tx@B", "ft@B"):
+        file.tiers[tier][2]["LINGUISTIC_TYPE_REF"] = "default-lt"
+    file.to_file(path)
+    assert listed(path) == expected
 
 
 def test_elan_tiers_that_were_aligned_one_by_one(audio):

@@ -88,7 +88,7 @@ def test_in_chromium_text_stays_text_and_the_list_works(report, tmp_path):
     flags = ["--headless", "--no-first-run", f"--user-data-dir={tmp_path}/profile", "--dump-dom"]
     flags += [f"--disable-{name}" for name in quiet] + ["--no-sandbox"] * (os.geteuid() == 0)
     dom = subprocess.run(["chromium", *flags, page.as_uri()], capture_output=True, text=True).stdout
-    seen = json.loads(html.unescape(re.search(r"<pre>(.*)</pre>", dom, re.DOTALL)[1]))
+    seen = json.loads(html.unescape(re.search(r"<pre[^>]*>(.*)</pre>", dom, re.DOTALL)[1]))
     assert len(seen["all"]) == 12 and seen["title"] == "xx → en" and not seen["broken"]
     assert seen["markup"] == ["test001"] and MARKUP in seen["shown"]
     assert seen["arabic"] == ["test000"] and seen["direction"] == "rtl"

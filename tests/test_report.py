@@ -48,11 +48,11 @@ def test_a_label_is_not_a_number_and_a_missing_value_has_no_star():
     assert grid(table)[1] == ["0.10", "", ""]
 
 
-def test_three_files_are_written_under_a_dotted_stem(tmp_path):
+def test_four_files_are_written_under_a_dotted_stem(tmp_path):
     folder = tmp_path / "new folder"
     write_table(TABLE, folder / "ctc0.3")
     written = {path.name: path.read_text() for path in folder.iterdir()}
-    assert sorted(written) == ["ctc0.3.csv", "ctc0.3.md", "ctc0.3.tex"]
+    assert sorted(written) == ["ctc0.3.csv", "ctc0.3.json", "ctc0.3.md", "ctc0.3.tex"]
     assert written["ctc0.3.md"] == markdown(TABLE)
     assert list(csv.reader(written["ctc0.3.csv"].splitlines())) == [
         ["System", "BLEU", "WER", "BLEU p"],

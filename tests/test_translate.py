@@ -155,6 +155,7 @@ def test_any_format_and_rate_gives_the_same_text(pack, clip, tmp_path):
         soundfile.write(tmp_path / name, stereo, 48000)
     soundfile.write(tmp_path / "a.opus", stereo, 48000, "OPUS", format="OGG")
     (tmp_path / "a.sph").write_bytes(sphere_files.companded(soxr.resample(stereo, 48000, 8000)))
+    soundfile.write(tmp_path / "a.reversed.wav", stereo * [1, -1], 48000)
     encode(tmp_path / "a.m4a", samples, "aac")
     encode(tmp_path / "a.mp4", samples, "aac", video=True)
     encode(tmp_path / "a.mkv", samples, "aac", video=True)
@@ -164,7 +165,7 @@ def test_any_format_and_rate_gives_the_same_text(pack, clip, tmp_path):
         model.translate(stereo, rate=48000),
     ]
     results.append(model.translate((samples * 2**15).astype(np.int16), rate=16000))
-    assert [result.transcript for result in results] == ["do mi fa"] * 11
+    assert [result.transcript for result in results] == ["do mi fa"] * 12
 
 
 def test_unreadable_files_are_named_and_the_rest_are_done(cli, pack, clip, tmp_path):
@@ -200,6 +201,19 @@ def test_an_output_is_never_overwritten_unasked(cli, pack, clip, tmp_path):
         "translate", pack, out, "-o", out, "--overwrite", "true", fails=True
     )
     assert "share an output" in cli("translate", pack, clip, out, "-o", tmp_path / "d", fails=True)
+
+
+def test_python_reads_and_guards_files_as_the_command_does(pack, clip, tmp_path):
+    model = espnet_ext.load(pack, jobs=1)
+    (result := model.translate(clip, transcript="do mi fa")).write(out := tmp_path / "clip.eaf")
+    assert model.translate(out) == model.translate(clip, transcript=str(out)) == result
+    with pytest.raises(espnet_ext.UserError, match="exists"):
+        result.write(out)
+    assert model.translate(np.zeros(32000), rate=16000).segments == []
+    data = clip.read_bytes()
+    clip.write_bytes(data[:40] + bytes(4) + data[44:])
+    with pytest.raises(espnet_ext.UserError, match="recorder's crash"):
+        model.translate(clip)
 
 
 def test_subtitles_and_elan_hold_the_text_and_times(tmp_path, clip):

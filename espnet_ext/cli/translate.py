@@ -11,7 +11,6 @@ import click
 
 from espnet_ext.cli import options
 from espnet_ext.config.decoding import read_decoding_config
-from espnet_ext.data.elan import ElanFile
 from espnet_ext.errors import UserError
 from espnet_ext.files import write_text
 from espnet_ext.inference.packs import open_model
@@ -86,7 +85,7 @@ def translate(
             raise UserError(f"{path} is an input too, and would be lost. Name another output.")
         if not overwrite:
             raise UserError(f"{path} exists. Name another output, or pass '--overwrite true'.")
-    corrected = _corrected(transcript, src_tier)
+    corrected = None if transcript is None else read_transcript(transcript, src_tier)
     bundle = open_model(model, mt_model)
     written = {} if inference_config is None else read_decoding_config(inference_config)
 
@@ -104,14 +103,11 @@ def translate(
         )
         for file, is_own in zip(files, own, strict=True):
             try:
-                if not is_own:
-                    yield next(heard)
-                elif file.suffix.lower() == ".eaf":
-                    yield translator.translate(
-                        ElanFile(file).media(), transcript=read_transcript(file, src_tier)
-                    )
-                else:
-                    yield translator.translate(file, transcript=corrected)
+                yield (
+                    translator.translate(file, transcript=corrected, src_tier=src_tier)
+                    if is_own
+                    else next(heard)
+                )
             except UserError as error:
                 yield error
 
@@ -139,9 +135,9 @@ def _targets(
         if len(formats) > 1 or (len(files) > 1 and (output or kind not in ("text", "json"))):
             raise click.UsageError("That makes several files. Give --output a folder.")
         return [{output: kind} for _ in files]
-    if output.is_file():
+    if output.is_file() or (output.suffix[1:].isalpha() and not output.is_dir()):
         raise UserError(
-            f"{output} is a file. Name a folder, or a file that ends in {', '.join(FORMATS)}."
+            f"{output} is no folder. Name one, or a file that ends in {', '.join(FORMATS)}."
         )
     for stem, count in Counter(file.stem for file in files).items():
         if count > 1:
@@ -151,13 +147,6 @@ def _targets(
     return [
         {output / f"{f.stem}{SUFFIXES[kind]}": kind for kind in formats or ["text"]} for f in files
     ]
-
-
-def _corrected(transcript: str | None, src_tier: str | None) -> Any:
-    if transcript is None:
-        return None
-    is_file = os.path.exists(transcript) or Path(transcript).suffix.lower() in FORMATS  # noqa: PTH110
-    return read_transcript(Path(transcript), src_tier) if is_file else transcript
 
 
 def _print(text: str, kind: str, name: Path | None) -> None:

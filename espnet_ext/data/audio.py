@@ -21,7 +21,7 @@ from espnet_ext.progress import progress
 Samples = NDArray[np.float32]
 
 _FAULTS_SHOWN = 20
-_BLOCK = 2**21
+_BLOCK, _HEADER = 2**21, 2**14
 OVERSHOOT_S = 0.5
 """How far a segment may pass the end of its recording, as in Kaldi, and be clamped."""
 
@@ -54,6 +54,11 @@ class Recording:
         if isinstance(self.source, Path) and not self.source.is_file():
             raise UserError(f"{self._lead}there is no file '{self.source}'. Correct the path.")
         file = self._open_directly()
+        if file is not None and not file.frames and Path(self.source).stat().st_size > _HEADER:
+            raise UserError(
+                f"{self._lead}the header of '{self.source}' says that it is empty, as after a "
+                "recorder's crash. Mend it: ffmpeg -ignore_length 1 -i OLD.wav NEW.wav"
+            )
         try:
             return soundfile.SoundFile(io.BytesIO(self.output())) if file is None else file
         except soundfile.LibsndfileError as error:
@@ -188,6 +193,8 @@ def _mono_blocks(
             raise recording.unreadable(error) from None
         if channel is None and channels.shape[1] > 1:
             samples = channels.mean(axis=1)
+            if np.abs(samples[::7]).sum() < 0.1 * np.abs(channels[::7, 0]).sum():
+                samples = np.ascontiguousarray(channels[:, 0])  # a reversed cable cancels the mean
         else:
             samples = np.ascontiguousarray(channels[:, channel or 0])
         if not np.isfinite(samples).all():

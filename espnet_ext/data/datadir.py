@@ -150,8 +150,10 @@ def read_clips(
     }
     clips = whole
     if (path := folder / segments).exists():
-        clips = {}
+        clips, refused = {}, {key for key, *_ in each_row(folder / "wav.scp")} - whole.keys()
         for key, value, number in each_row(path):
+            if refused.intersection(value.split()[:1]):
+                continue
             try:
                 clips[key] = _segment(Row(value, f"{path}:{number}"), whole)
             except UserError as error:

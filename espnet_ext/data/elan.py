@@ -97,24 +97,21 @@ class ElanFile:
         return sorted(segments, key=lambda segment: (segment.start, segment.end))
 
     def _tiers(self, given: str | None, usual: set[str]) -> list[Element]:
-        """By their type, and failing that by their name, less any `@speaker`."""
-        tiers, wanted = self._root.findall("TIER[ANNOTATION]"), {_plain(given)} if given else usual
+        """Each speaker's tiers are looked for apart, since they are often set up differently."""
+        tiers = self._root.findall("TIER[ANNOTATION]")
         if exact := [tier for tier in tiers if tier.get("TIER_ID") == given]:
             return exact
-        for key in ("LINGUISTIC_TYPE_REF", "TIER_ID"):
-            for name in sorted(
-                wanted, key=lambda name: (name in ("default", "text", "phrase"), name)
-            ):
-                if found := [t for t in tiers if _plain(t.get(key, "").partition("@")[0]) == name]:
-                    return found
-        return [] if given else [tier for tier in tiers if _words(tier) & usual - {"default"}]
+        found = _fitting(tiers, given, usual)
+        for speaker in dict.fromkeys(filter(None, map(_speaker, tiers))):
+            if speaker not in map(_speaker, found):
+                found += _fitting([t for t in tiers if _speaker(t) == speaker], given, usual)
+        return found
 
     def _texts(self, tiers: Sequence[Element], option: str = "--src_tier") -> dict[Segment, str]:
         """Annotations without times of their own are joined under the one that has them."""
         words: dict[Segment, list[str]] = defaultdict(list)
         owners: dict[Segment, Element] = {}
         for tier in tiers:
-            speaker = tier.get("TIER_ID", "").partition("@")[2] or tier.get("PARTICIPANT") or None
             for annotation in tier.iterfind("ANNOTATION/*"):
                 times = self._times(annotation)
                 if times is None:
@@ -123,7 +120,7 @@ class ElanFile:
                         f"'{tier.get('TIER_ID')}' has no times. Align it in ELAN."
                     )
                     continue
-                span = Segment(*times, speaker=speaker)
+                span = Segment(*times, speaker=_speaker(tier))
                 if (other := owners.setdefault(span, tier)) is not tier:
                     raise UserError(
                         f"{self.path}: the tiers '{other.get('TIER_ID')}' and "
@@ -150,6 +147,20 @@ class ElanFile:
             f"{self.path}: found no tier of {what}. Give its type or name with {option}. "
             f"The tiers with annotations are: {known or 'none'}."
         )
+
+
+def _fitting(tiers: Sequence[Element], given: str | None, usual: set[str]) -> list[Element]:
+    """By their type, and failing that by their name, less any `@speaker`."""
+    wanted = {_plain(given)} if given else usual
+    for key in ("LINGUISTIC_TYPE_REF", "TIER_ID"):
+        for name in sorted(wanted, key=lambda name: (name in ("default", "text", "phrase"), name)):
+            if found := [t for t in tiers if _plain(t.get(key, "").partition("@")[0]) == name]:
+                return found
+    return [] if given else [tier for tier in tiers if _words(tier) & usual - {"default"}]
+
+
+def _speaker(tier: Element) -> str | None:
+    return tier.get("TIER_ID", "").partition("@")[2] or tier.get("PARTICIPANT") or None
 
 
 def _plain(name: str) -> str:

@@ -15,8 +15,6 @@ from espnet_ext.data.timed_text import Segment
 from espnet_ext.progress import progress
 
 RATE = 16000
-UNCUT_S = 5.0
-"""Speech without a pause is never cut shorter than this."""
 _FRAME = 512
 # The detector is recurrent, and ten times as fast on many stretches side by side.
 _STRETCH, _LEAD_IN, _SIDE_BY_SIDE = 940, 60, 64
@@ -34,10 +32,11 @@ def _detector() -> Any:
         return load_silero_vad()
 
 
-def speech_segments(samples: Samples, max_duration: float, pause: float) -> list[range]:
+def speech_segments(samples: Samples, longest: float, usual: float, pause: float) -> list[range]:
     """Stretches of 16 kHz samples that hold speech. They end at each pause of that many seconds.
 
-    Shorter pauses are bridged, the shortest first, as far as `max_duration` allows.
+    Shorter pauses are bridged, the shortest first, while a stretch stays within `usual` seconds.
+    Speech without any is cut at `longest`.
     """
     from silero_vad.utils_vad import get_speech_timestamps_from_probs
 
@@ -45,7 +44,7 @@ def speech_segments(samples: Samples, max_duration: float, pause: float) -> list
         _probabilities(samples),
         threshold=_THRESHOLD,
         min_speech_duration_ms=60,
-        max_speech_duration_s=max(max_duration, UNCUT_S) - 2 * _PADDING / RATE,
+        max_speech_duration_s=longest - 2 * _PADDING / RATE,
         speech_pad_ms=0,
         audio_length_samples=len(samples),
     )
@@ -54,7 +53,7 @@ def speech_segments(samples: Samples, max_duration: float, pause: float) -> list
     gaps = ((first["end"], second["start"]) for first, second in pairwise(found))
     for left, right in sorted(gaps, key=lambda gap: gap[1] - gap[0]):
         start, stop = starts[left], stops[right]
-        if right - left < pause * RATE and stop - start + 2 * _PADDING <= max_duration * RATE:
+        if right - left < pause * RATE and stop - start + 2 * _PADDING <= usual * RATE:
             del starts[left], stops[right]
             stops[start], starts[stop] = stop, start
     spans = sorted(span for span in stops.items() if span[1] - span[0] > _CLICK)
@@ -63,6 +62,11 @@ def speech_segments(samples: Samples, max_duration: float, pause: float) -> list
         range(max(start - _PADDING, low), min(stop + _PADDING, high))
         for (start, stop), (low, high) in zip(spans, pairwise(edges), strict=False)
     ]
+
+
+def is_silent(samples: Samples) -> bool:
+    """An empty clip is not: it is too short to tell."""
+    return bool(len(samples) and np.abs(samples).max() < _QUIETEST)
 
 
 def with_margins(samples: Samples, rate: int, segments: Sequence[Segment]) -> Iterator[Samples]:

@@ -12,6 +12,7 @@ import numpy as np
 import soxr
 
 from espnet_ext.data.audio import OVERSHOOT_S, Clip, Recording, Samples
+from espnet_ext.data.elan import ElanFile
 from espnet_ext.data.media import LONGEST_S, as_wav
 from espnet_ext.data.normalize import normalize
 from espnet_ext.data.timed_text import Segment
@@ -26,14 +27,15 @@ from espnet_ext.inference.text import translate_texts
 from espnet_ext.inference.translation import Translation, read_transcript
 from espnet_ext.tasks.training import require_gpus
 
-_MAX_SEGMENT_S = 15.0
+_MAX_SEGMENT_S, _ONE_SENTENCE_S = 15.0, 8.0
 _PAUSE_S = 0.8
 _AT_ONCE_S = 1800
 
 log = logging.getLogger(__name__)
 
 type Audio = str | Path | np.ndarray
-type Transcript = str | Path | Sequence[Segment] | None
+type Words = str | Sequence[Segment]
+type Transcript = Words | Path | None
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ class SpeechTranslator:
             cascade.check_join(bundle.model, bundle.mt_model)
         self.info = bundle.info
         self._bundle, self._running = bundle, dict[str, Any](device=device, jobs=jobs)
-        self._max_segment = max_segment or bundle.info.get("max_segment") or _MAX_SEGMENT_S
+        longest = max_segment or bundle.info.get("max_segment")
+        self._max_segment, self._uncut = longest or _MAX_SEGMENT_S, longest or _ONE_SENTENCE_S
+        self._usual = max_segment or bundle.info.get("usual_segment") or self._max_segment
         self._pause = pause or _PAUSE_S
         require_gpus(int(device == "cuda"))
         if adapt:
@@ -86,13 +90,22 @@ class SpeechTranslator:
         check_settings(self._nets, self._settings.model, place)
 
     def translate(
-        self, audio: Audio, *, rate: int | None = None, transcript: Transcript = None
+        self,
+        audio: Audio,
+        *,
+        rate: int | None = None,
+        transcript: Transcript = None,
+        src_tier: str | None = None,
     ) -> Translation:
-        """Translate a file, or an array of samples at `rate`.
+        """Translate a file, an array of samples at `rate`, or an ELAN file's transcripts.
 
-        `transcript` is translated in place of the model's own: a string for the whole of a short
-        clip, corrected segments, or the Path of a corrected text, JSON or ELAN file.
+        `transcript` is translated in place of the model's own: the words of a short clip,
+        corrected segments, or a corrected text, JSON or ELAN file.
         """
+        if not isinstance(audio, np.ndarray) and Path(audio).suffix.lower() == ".eaf":
+            audio, transcript = ElanFile(Path(audio)).media(), transcript or Path(audio)
+        if isinstance(transcript, str | Path):
+            transcript = read_transcript(transcript, src_tier)
         return self._finish([self._cut(audio, rate, transcript)], transcript is not None)[0]
 
     def translate_each(self, files: Iterable[str | Path]) -> Iterator[Translation | UserError]:
@@ -115,33 +128,30 @@ class SpeechTranslator:
         yield from (each if isinstance(each, UserError) else next(done) for each in waiting)
         waiting.clear()
 
-    def _cut(self, audio: Audio, rate: int | None, transcript: Transcript) -> _Cut:
+    def _cut(self, audio: Audio, rate: int | None, transcript: Words | None) -> _Cut:
         file = None if isinstance(audio, np.ndarray) else Path(audio)
         samples = _read(file, self._rate) if file else _converted(audio, rate, self._rate)
         seconds, name = len(samples) / self._rate, file or "The audio"
         if transcript is not None:
             return _Cut(file, samples, self._given(transcript, seconds, name))
-        if seconds <= max(self._max_segment, activity.UNCUT_S):
+        if seconds <= self._uncut and not activity.is_silent(samples):
             return _Cut(file, samples, [Segment(0.0, round(seconds, 3))])
         heard = (
             samples
             if self._rate == activity.RATE
             else soxr.resample(samples, self._rate, activity.RATE)
         )
-        spans = activity.speech_segments(heard, self._max_segment, self._pause)
+        spans = activity.speech_segments(heard, self._max_segment, self._usual, self._pause)
         if not spans:
             log.warning("%s: found no speech.", name)
         times = [(round(n / activity.RATE, 3) for n in (span.start, span.stop)) for span in spans]
         return _Cut(file, samples, [Segment(start, end) for start, end in times])
 
-    def _given(self, transcript: Transcript, seconds: float, name: object) -> list[Segment]:
+    def _given(self, given: Words, seconds: float, name: object) -> list[Segment]:
         if not (self._bundle.mt_model or self._nets.md_encoder):
             raise UserError("Only a multi-decoder or a cascade translates from a given transcript.")
-        given = read_transcript(transcript) if isinstance(transcript, Path) else transcript
         segments = (
-            [Segment(0.0, round(seconds, 3), given)]
-            if isinstance(given, str)
-            else list(given or ())
+            [Segment(0.0, round(seconds, 3), given)] if isinstance(given, str) else list(given)
         )
         longest = self._settings.model.max_clip_duration
         for each in segments:

@@ -1,6 +1,7 @@
 """A recording's timed transcripts and translations, and the files that hold them."""
 
 import json
+import os
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -50,16 +51,22 @@ class Translation:
                 return to_elan(self.segments, self.file, folder)
         raise UserError(f"There is no format '{kind}'. Choose from {', '.join(SUFFIXES)}.")
 
-    def write(self, path: Path | str, subtitles: str = "translation") -> None:
+    def write(
+        self, path: Path | str, subtitles: str = "translation", overwrite: bool = False
+    ) -> None:
         """In the format that the suffix names."""
-        path = Path(path)
+        if (path := Path(path)).exists() and not overwrite:
+            raise UserError(f"{path} exists. Name another file, or pass overwrite=True.")
         write_text(
             path, self.format(FORMATS.get(path.suffix.lower(), path.suffix), subtitles, path.parent)
         )
 
 
-def read_transcript(path: Path, src_tier: str | None = None) -> list[Segment] | str:
-    """A corrected output of ours, any ELAN file, or plain text."""
+def read_transcript(given: Path | str, src_tier: str | None = None) -> list[Segment] | str:
+    """A corrected output of ours, any ELAN file, or plain text. A string may be the words."""
+    path = Path(given)
+    if isinstance(given, str) and not (os.path.isfile(given) or path.suffix.lower() in FORMATS):  # noqa: PTH113
+        return given
     match path.suffix.lower():
         case ".eaf":
             file = ElanFile(path)

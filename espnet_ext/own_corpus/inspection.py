@@ -73,7 +73,8 @@ def _odd_utterances(data: DataDir, seconds: dict[str, float]) -> Iterator[tuple[
         [k for k in seconds if seconds[k] < _SHORTEST_S],
     )
     yield (
-        f"last over {LONGEST_S:g} s, {left_out}. Give times that cut them into sentences",
+        f"last over {LONGEST_S:g} s, {left_out}. Give times that cut them into sentences, or name "
+        "the columns that do with --column start=HEADING --column end=HEADING",
         [key for key in seconds if seconds[key] > LONGEST_S],
     )
     for file, texts in data.texts.items():

@@ -148,8 +148,12 @@ def _parallel(files: Sequence[Path], root: Path, hints: Hints) -> Iterator[Utter
         raise UserError(
             f"{root} holds no corpus that can be read: a CSV or TSV manifest, Kaldi data "
             "directories, <set>/txt/<set>.yaml, ELAN files, or x.wav with its translation in "
-            f"x.{hints.tgt_lang}.txt."
+            f"x.{hints.tgt_lang}.txt. Give --src_lang and --tgt_lang as the files spell them."
         )
+    paired = {text(audio, hints.tgt_lang) for audio in recordings}
+    for file in files:
+        if file.name.endswith(f".{hints.tgt_lang}.txt") and file not in paired:
+            fault(f"{file} has no audio. Add it under the same name, or remove the text.")
     for audio in recordings:
         with skippable():
             said, translation = (text(audio, lang) for lang in (hints.src_lang, hints.tgt_lang))

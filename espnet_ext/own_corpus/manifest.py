@@ -25,6 +25,11 @@ def read(path: Path, hints: Hints, split: str = UNSPLIT) -> Iterator[Utterance]:
     if not rows:
         raise UserError(f"{path}: there are no rows below the header.")
     has_points = any("." in row.get(role, "") for _, row in rows for role in ("start", "end"))
+    if not sheet.has_units and _seem_milliseconds([row for _, row in rows]):
+        raise UserError(
+            f"{path}: the times seem to be milliseconds. Say so in the headings, as in "
+            "'start (ms)' and 'end (ms)', or else write 'start (s)'."
+        )
     find = cache(lambda named: _find(base, named))
 
     def seconds(row: dict[str, str], role: str, place: str) -> float | None:
@@ -52,7 +57,10 @@ def read(path: Path, hints: Hints, split: str = UNSPLIT) -> Iterator[Utterance]:
             if (start is None) != (end is None) and not (start == 0 or "end" not in row):
                 raise UserError(f"{place}: the row has a start or an end. Give both, or neither.")
             if start and end is None:
-                raise UserError(f"{place}: the row has a start. Give an end or a duration too.")
+                raise UserError(
+                    f"{place}: '{sheet.headings['start']}' gives the row a start. Give an end or a "
+                    "duration too, or name their column: --column end=HEADING."
+                )
             if end is not None and end <= (start or 0):
                 raise UserError(
                     f"{place}: the row runs from {start} to {end} s. Correct the times."
@@ -75,6 +83,14 @@ def read(path: Path, hints: Hints, split: str = UNSPLIT) -> Iterator[Utterance]:
                 canonical(row.get("speaker", "")),
                 own,
             )
+
+
+def _seem_milliseconds(rows: list[dict[str, str]]) -> bool:
+    spans = [(row.get("start", ""), row["end"]) for row in rows if row.get("end")]
+    return bool(spans) and all(
+        start.isdecimal() and end.isdecimal() and float(end) - float(start) > 100
+        for start, end in spans
+    )
 
 
 def _find(base: Path, named: str) -> Path:

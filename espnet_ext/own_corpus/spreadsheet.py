@@ -17,8 +17,8 @@ COLUMNS = {
     "audio": "audio audiofile audiofilepath audiopath path file filename filepath wav recording",
     "translation": "translation tgttext tgt target targettext",
     "transcript": "transcript transcription srctext src source sourcetext sentence",
-    "start": "start starttime begin begintime offset",
-    "end": "end endtime stop",
+    "start": "start starttime begin begintime tmin onset offset",
+    "end": "end endtime stop tmax",
     "duration": "duration length",
     "speaker": "speaker speakerid spk clientid",
     "id": "id uttid utteranceid",
@@ -27,7 +27,9 @@ COLUMNS = {
 }
 """Of several headings that fit, the first here wins."""
 _TITLE_ROWS = 30
-_UNIT = re.compile(r"[\s_(\[]+(?:in[\s_])?(ms|msec|milliseconds|s|secs?|seconds)[)\]]?$")
+_UNIT = re.compile(
+    r"[\s_(\[-]+(?:in[\s_])?(ms|msec|milliseconds|s|secs?|seconds|ss\.msec|hh:mm:ss\.ms)[)\]]?$"
+)
 
 
 class Spreadsheet:
@@ -47,6 +49,7 @@ class Spreadsheet:
                 )
         units = {role: _UNIT.search(heading.lower().strip()) for role, heading in headings.items()}
         self.in_milliseconds = {role for role, unit in units.items() if unit and unit[1][0] == "m"}
+        self.headings, self.has_units = headings, any(units.values())
 
     def rows(self) -> Iterator[tuple[str, dict[str, str]]]:
         """Each row's place and cells."""
@@ -116,6 +119,7 @@ class Spreadsheet:
         names = {role: names.split() for role, names in COLUMNS.items()}
         names["transcript"].insert(0, _plain(hints.src_lang))
         names["translation"].insert(0, _plain(hints.tgt_lang))
+        names["end"] += ["offset"] * ("onset" in headings)
         found: dict[str, int] = {}
         given = {role: [_plain(heading)] for role, heading in hints.columns.items()}
         for role, wanted in (given | {r: n for r, n in names.items() if r not in given}).items():

@@ -23,7 +23,7 @@ from espnet_ext.stages import (
 )
 from espnet_ext.stages.systems import Variant, variants
 
-_LONGEST_SEGMENT_S = 30
+_SEGMENT_S, _USUAL_SHARE = (5, 30), 0.95
 
 
 def step(variant: Variant, sets: Sequence[str]) -> Step:
@@ -41,7 +41,7 @@ def step(variant: Variant, sets: Sequence[str]) -> Step:
             "system": variant.label,
             "espnet_ext": version("espnet-ext"),
             **{str(side): s01_data.text_settings(exp, side) for side in TEXT_FILES},
-            "max_segment": _longest_clip(heard[0], first.exp.recipe.fs) if heard else None,
+            **(_clip_lengths(heard[0], first.exp.recipe.fs) if heard else {}),
             "scores": {data: s13_score.read(score) for data, score in scores.items()},
             "settings": {name: own for model in trained for name, own in model.lineage.items()},
         }
@@ -81,7 +81,9 @@ def _decoding(parts: Sequence[Variant]) -> dict[str, Any]:
     return only(first, "src") | only(second[0], "tgt") if second else first
 
 
-def _longest_clip(filtered: Step, rate: int) -> int:
+def _clip_lengths(filtered: Step, rate: int) -> dict[str, float]:
     """A model does badly on more speech at once than it has met."""
-    samples = max(map(int, read_sentences(filtered.folder / s03_audio.SAMPLE_COUNTS).values()))
-    return min(math.ceil(samples / rate), _LONGEST_SEGMENT_S)
+    counts = sorted(map(int, read_sentences(filtered.folder / s03_audio.SAMPLE_COUNTS).values()))
+    longest = min(max(math.ceil(counts[-1] / rate), _SEGMENT_S[0]), _SEGMENT_S[1])
+    usual = round(counts[int(_USUAL_SHARE * len(counts))] / rate, 1)
+    return {"max_segment": longest, "usual_segment": min(usual, longest)}

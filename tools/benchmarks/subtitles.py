@@ -16,9 +16,6 @@ import numpy as np
 import side_by_side
 import soundfile
 
-from espnet_ext.corpora import mboshi_french
-from espnet_ext.corpora.corpus import Location
-
 RATE = 44100
 PAUSE_S = (0.5, 2.0)
 
@@ -65,14 +62,14 @@ def transcripts(path: Path, until: float = np.inf) -> list[str]:
 
 
 @click.command(help=__doc__)
-@click.option("--model", type=Path, default=side_by_side.SHARED / "models" / "mboshi_md_small")
-@click.option("--corpus", type=Path, help="A copy of Mboshi-French [unpacked from ../shared].")
+@side_by_side.model_option
+@side_by_side.mboshi_option
 @click.option("--minutes", default=60, show_default=True)
 @side_by_side.cores_option
 def main(model: Path, corpus: Path | None, minutes: int, nj: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        dev = mboshi_french.read(Location(side_by_side.corpus_copy(corpus, "mboshi", work)), "dev")
+        (dev,) = side_by_side.mboshi(corpus, work, "dev")
         clips = [dev.clips[key] for key in dev.ids]
         first_round = join(clips, work / "joined.wav", 60 * minutes)
         options = "--output", work, "--format", "json", "--format", "srt", "--nj", nj
