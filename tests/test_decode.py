@@ -133,7 +133,7 @@ def test_a_given_transcript_steers_the_translation(decode, homophone, tmp_path, 
 def test_strange_transcripts_and_idle_options_are_pointed_out(decode, homophone, tmp_path):
     (tmp_path / "given").write_text("a Do, si!\n")
     printed = decode(homophone, "--transcripts", tmp_path / "given", "--asr_beam_size", 2)[2]
-    assert "characters that the model lacks" in printed and ": asr_beam_size." in printed
+    assert "the model lacks '" in printed and ": asr_beam_size." in printed
 
 
 def test_an_ngram_steers_the_target_side_too(cli, decode, homophone, tmp_path):

@@ -72,6 +72,7 @@ class Decoding(Strict):
     src_ngram_unit: NgramUnit = "auto"
     src_mixed_ngram_file: Path | None = None
 
+    int8: bool = False
     max_clip_duration: Annotated[float, Field(ge=1)] = 60.0
     batch_size: PositiveInt | None = None
     batch_duration: PositiveFloat | None = None
@@ -100,10 +101,10 @@ TRANSCRIPTION_KEYS = tuple(
 FIRST_PASS_KEYS = (*TRANSCRIPTION_KEYS, "intermediates", "max_clip_duration", "batch_duration")
 BATCHING_KEYS = ("batch_size", "batch_duration")
 """These change the speed and not the result."""
-CUTTING_KEYS = ("intermediates", "max_clip_duration")
-"""These decide the pieces in which a clip is encoded."""
+CUTTING_KEYS = ("intermediates", "max_clip_duration", "int8")
+"""These decide how a clip is encoded."""
 FILE_KEYS = tuple(key for key in Decoding.model_fields if key.endswith(("_file", "_config")))
-LATER_KEYS = ("word_bonus", "asr_word_bonus", "mixed_ngram_file", "src_mixed_ngram_file")
+LATER_KEYS = ("word_bonus", "asr_word_bonus", "mixed_ngram_file", "src_mixed_ngram_file", "int8")
 """Unless set, these stay out of steps' keys, so that decodings stored without them keep theirs."""
 TWINS = dict(zip(TRANSLATION_KEYS, TRANSCRIPTION_KEYS, strict=True))
 

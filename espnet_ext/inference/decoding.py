@@ -7,6 +7,7 @@ from typing import Any
 
 from espnet_ext.config.decoding import Decoding
 from espnet_ext.data.audio import check_clips
+from espnet_ext.data.tables import some
 from espnet_ext.inference import running
 from espnet_ext.inference.encoding import batches
 from espnet_ext.inference.folders import ModelFiles
@@ -14,9 +15,10 @@ from espnet_ext.inference.loading import load_model
 from espnet_ext.inference.long_clips import cut_at_pauses, require_whole
 from espnet_ext.inference.results import Decoded, Result
 from espnet_ext.inference.translator import Translator
+from espnet_ext.nets import memory
 
 _BATCH_SIZE = {"cpu": 32, "cuda": 512}
-_BATCH_DURATION = {"cpu": 200.0, "cuda": 2000.0}
+_BATCH_DURATION = {"cpu": 200.0, "cuda": 20_000.0}
 
 
 def decode(
@@ -51,10 +53,12 @@ def decode_each(
     given = transcripts if decoding.intermediates == "gold" else None
     if given is not None:
         require_whole(durations, decoding.max_clip_duration)
-        strange = [key for key in clips if not translator.can_spell(given[key])]
-        remark = "the transcript has characters that the model lacks (check case and marks)"
-        running.warn({remark: strange}, clips, "clip")
-    budget = decoding.batch_duration or _BATCH_DURATION[device]
+        strange = {key: lacking for key in clips if (lacking := translator.unspellable(given[key]))}
+        lacking = set().union(*strange.values())
+        remark = f"the model lacks {some(sorted(lacking))} (check the transcript's case and marks)"
+        running.warn({remark: list(strange)}, clips, "clip")
+    fitting = memory.budget(device) / translator.bytes_a_second()
+    budget = decoding.batch_duration or min(_BATCH_DURATION[device], fitting)
     most = decoding.batch_size or min(_BATCH_SIZE[device], math.ceil(len(clips) / processes))
 
     def work(keys: Sequence[str]) -> dict[str, list[Result]]:

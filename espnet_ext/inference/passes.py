@@ -1,5 +1,6 @@
 """One pass of search, over transcripts or translations: which scorers, at what weights."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -82,6 +83,14 @@ class Pass:
         found = beam_search(scorers + self._lms, self._options, shortest, longest)
         # CTC can rule out everything as long as minlenratio demands.
         return [hypotheses or [Hypothesis([], -torch.inf)] for hypotheses in found]
+
+    def bytes_for(self, frames: int, tokens: float) -> float:
+        """Roughly what searching one utterance takes."""
+        vocabulary, beam = len(self.tokenizer.tokens), self._options.beam_size
+        blocks = self._stack.blocks if self._stack else []
+        cached = sum(2 * math.prod(block.own.heads) for block in blocks)
+        posteriors = 4 * frames * vocabulary * (self._ctc_weight > 0)
+        return 4 * (posteriors + cached * (frames + 2 * beam * tokens) + 5 * beam * vocabulary)
 
     def spell(self, hypotheses: Sequence[Hypothesis]) -> list[Candidate]:
         return [Candidate(self.tokenizer.decode(h.tokens), h.score, h.capped) for h in hypotheses]

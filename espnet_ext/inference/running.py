@@ -6,10 +6,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 import torch
 
 from espnet_ext.data.tables import some
+from espnet_ext.errors import UserError
 from espnet_ext.inference.encoding import batches
 from espnet_ext.inference.results import Decoded
 from espnet_ext.inference.workers import map_on_cores
 from espnet_ext.nets.allocator import keep_freed_memory
+from espnet_ext.nets.memory import unless_out_of_memory
 from espnet_ext.progress import progress
 from espnet_ext.tasks.training import require_gpus
 
@@ -19,7 +21,7 @@ log = logging.getLogger(__name__)
 def set_up(device: str, jobs: int) -> int:
     """Return the number of processes to use."""
     require_gpus(int(device == "cuda"))
-    keep_freed_memory()
+    keep_freed_memory(255)
     torch.set_num_threads(jobs)
     # TF32 convolutions would make a GPU's text differ from a CPU's.
     torch.backends.cudnn.allow_tf32 = False
@@ -40,9 +42,20 @@ def gather[T](
     processes: int,
     unit: str,
 ) -> dict[str, T]:
+    """A group that runs out of memory is done in halves."""
+
+    def halving(keys: Sequence[str]) -> dict[str, T]:
+        if (done := unless_out_of_memory(lambda: work(keys))) is not None:
+            return done
+        if len(keys) == 1:
+            raise UserError(
+                f"{some(keys)} does not fit in memory. Lower the beam, max_clip_duration or --nj."
+            )
+        return halving(keys[: len(keys) // 2]) | halving(keys[len(keys) // 2 :])
+
     results: dict[str, T] = {}
     with progress(None, "decoding", total=sum(map(len, groups)), unit=unit) as bar:
-        for done in map_on_cores(work, groups, processes):
+        for done in map_on_cores(halving, groups, processes):
             results |= done
             bar.update(len(done))
     return results

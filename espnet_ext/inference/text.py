@@ -5,7 +5,9 @@ import re
 import textwrap
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from statistics import fmean
+from typing import Any
 
 import torch
 from torch.nn.utils import parametrize
@@ -19,9 +21,11 @@ from espnet_ext.inference.loading import Trained, load_model
 from espnet_ext.inference.passes import Pass
 from espnet_ext.inference.results import Candidate, Decoded, Result
 from espnet_ext.inference.subnets import check_settings, subnets
+from espnet_ext.nets.memory import budget as memory_budget
+from espnet_ext.nets.products import Int8
 
 _BATCH_SIZE = {"cpu": 96, "cuda": 1024}
-_BATCH_TOKENS = {"cpu": 2000, "cuda": 20_000}
+_BATCH_TOKENS = {"cpu": 2000, "cuda": 50_000}
 
 
 class TextTranslator:
@@ -29,11 +33,15 @@ class TextTranslator:
         nets = subnets(trained.model)
         check_settings(nets, decoding, str(trained.files.config_path.parent))
         assert nets.st is not None
+        self._precision: Any = Int8(device) if decoding.int8 else nullcontext
         self.source = trained.tokenizer("src_")
         self._model, self._device = trained.model, torch.device(device)
         self._pass = Pass(nets.st, trained.tokenizer(), decoding.translation(), device)
         pieces = self._pass.tokenizer.tokens[2:-1]
         self._piece_length = 1 if self._pass.tokenizer.kind == "char" else fmean(map(len, pieces))
+
+    def bytes_a_token(self) -> float:
+        return self._pass.bytes_for(10, 15) / 10
 
     @torch.inference_mode()
     def __call__(
@@ -46,7 +54,8 @@ class TextTranslator:
             10 + max(2 * len(ids), int(3 * len(sentence) / self._piece_length))
             for sentence, ids in zip(sentences, tokens, strict=True)
         ]
-        with parametrize.cached():  # ConvS2S's weights are normalised once, not at each step
+        # ConvS2S's weights are normalised once, not at each step.
+        with parametrize.cached(), self._precision():
             memory = encode_text(self._model, tokens, self._device)
             found = self._pass.search(memory, [memory], torch.tensor(limits, device=self._device))
         return [self._pass.spell(hypotheses) for hypotheses in found]
@@ -71,7 +80,8 @@ def translate_texts(
     tokens = {piece: translator.source.encode(piece) for piece in distinct}
     most = decoding.batch_size or min(_BATCH_SIZE[device], math.ceil(len(tokens) / processes))
     sizes = {piece: len(ids) for piece, ids in tokens.items()}
-    groups = running.longest_first(sizes, _BATCH_TOKENS[device], most)
+    budget = min(_BATCH_TOKENS[device], memory_budget(device) / translator.bytes_a_token())
+    groups = running.longest_first(sizes, budget, most)
 
     def work(batch: Sequence[str]) -> dict[str, Result]:
         each = translator(batch, [tokens[piece] for piece in batch])

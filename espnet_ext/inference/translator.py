@@ -1,7 +1,10 @@
 """A batch of audio to text, with a multi-decoder, an encoder-decoder or a recogniser."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cache
+from itertools import chain
+from typing import Any
 
 import torch
 
@@ -14,9 +17,12 @@ from espnet_ext.inference.passes import Pass
 from espnet_ext.inference.results import Candidate, Result
 from espnet_ext.inference.subnets import Head, check_settings, require_transcripts, subnets
 from espnet_ext.nets.frames import encoder_frames
+from espnet_ext.nets.products import Int8
 from espnet_ext.nets.sequences import greedy_ctc, pad_tokens
 from espnet_ext.scorers.transformer import Memory
 from espnet_ext.search.beam import Hypothesis
+
+_TOKENS_A_SECOND = 5
 
 
 class Translator:
@@ -37,6 +43,7 @@ class Translator:
             check_settings(nets, decoding, place)
         if not translate:
             require_transcripts(nets, place)
+        self._precision: Any = Int8(device) if decodings[0].int8 else nullcontext
         self._encode = SpeechEncoder(trained.model, device)
 
         @cache
@@ -51,16 +58,28 @@ class Translator:
             for decoding in decodings
         ]
 
-    def can_spell(self, transcript: str) -> bool:
+    def bytes_a_second(self) -> float:
+        frames = encoder_frames(self._model, 10 * self.rate)
+        passes = filter(None, chain.from_iterable(self._passes))
+        return max(each.bytes_for(frames, 10 * _TOKENS_A_SECOND) for each in passes) / 10
+
+    def unspellable(self, transcript: str) -> set[str]:
+        """Its characters, or under a vocabulary of words its words, that the model lacks."""
         asr = self._passes[0][0]
         assert asr is not None
-        return asr.tokenizer.decode(asr.tokenizer.encode(transcript)) == transcript
+        pieces = zip(
+            asr.tokenizer.pieces(transcript), asr.tokenizer.encode(transcript), strict=True
+        )
+        return {piece for piece, token in pieces if token == asr.tokenizer.unknown}
 
-    @torch.inference_mode()
     def __call__(
         self, clips: Sequence[Samples], given: Sequence[str] | None = None
     ) -> list[list[Result]]:
         """Each clip's result under each setting. `given` holds any gold transcripts."""
+        with torch.inference_mode(), self._precision():
+            return self._decode(clips, given)
+
+    def _decode(self, clips: Sequence[Samples], given: Sequence[str] | None) -> list[list[Result]]:
         empty = [[Candidate("", 0.0)] if side else None for side in self._passes[0]]
         results = [[Result(empty[0], empty[1], too_short=True)] * len(self._passes) for _ in clips]
         usable = [n for n, clip in enumerate(clips) if encoder_frames(self._model, len(clip))]

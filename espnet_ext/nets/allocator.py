@@ -5,20 +5,22 @@ import mmap
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_PAGE, _RESERVE = mmap.PAGESIZE, 2**28 - 2**20
+_PAGE, _LARGEST_KEPT, _MAX_INT = mmap.PAGESIZE, 2**28, 2**31 - 1
 
 
-def keep_freed_memory() -> None:
+def keep_freed_memory(megabytes: int) -> None:
     """Stop glibc from returning each large tensor to the kernel, only to fault it in again.
 
-    The next stretch of the heap is also marked for huge pages, which take far fewer faults.
+    The next `megabytes` of the heap, under 2,048, are also marked for huge pages, which take far
+    fewer faults. They take no memory until they are used.
     """
     if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 2**28)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**29)
+        libc, reserve = ctypes.CDLL(None), megabytes * 2**20
+        libc.mallopt(_M_TRIM_THRESHOLD, min(2 * reserve, _MAX_INT))
+        libc.mallopt(_M_MMAP_THRESHOLD, _MAX_INT)
         libc.malloc.restype = ctypes.c_void_p
-        if start := libc.malloc(_RESERVE):
+        if start := libc.malloc(reserve):
             aligned = ctypes.c_void_p(start + -start % _PAGE)
-            libc.madvise(aligned, _RESERVE - _PAGE, mmap.MADV_HUGEPAGE)
+            libc.madvise(aligned, reserve - _PAGE, mmap.MADV_HUGEPAGE)
             libc.free(ctypes.c_void_p(start))
+        libc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_KEPT)

@@ -4,7 +4,7 @@ None adds or renames a parameter, so checkpoints pass to and from stock ESPnet.
 """
 
 import math
-from collections.abc import Callable
+from typing import Any
 
 import torch
 from espnet2.asr.ctc import CTC
@@ -20,33 +20,15 @@ from espnet2.legacy.nets.pytorch_backend.transformer.label_smoothing_loss import
 from espnet2.legacy.nets.pytorch_backend.transformer.positionwise_feed_forward import (
     PositionwiseFeedForward,
 )
+from espnet2.legacy.nets.pytorch_backend.transformer.subsampling import (
+    Conv2dSubsampling,
+    _subsample_mask,
+)
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-_ONEDNN = torch.backends.mkldnn.is_available()
-# Below this many multiplications oneDNN's set-up costs more than it saves.
-_ONEDNN_MIN_WORK = 3_000_000
-
-
-_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "none": lambda x: x,
-    "relu": functional.relu,
-    "swish": functional.silu,
-}
-
-
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None, activation: str = "none") -> Tensor:
-    """`functional.linear`. Decoding uses oneDNN, which on AMD is twice as fast as torch's MKL."""
-    if (
-        _ONEDNN
-        and x.numel() * weight.size(0) >= _ONEDNN_MIN_WORK
-        and torch.is_inference_mode_enabled()
-        and x.is_cpu
-        and x.dtype == torch.float32
-    ):
-        return torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, activation, [], "")
-    return _ACTIVATIONS[activation](functional.linear(x, weight, bias))
+from espnet_ext.nets.products import linear
 
 
 class OneDnnLinear(nn.Linear):
@@ -113,6 +95,21 @@ class TimeMajorConvolution(ConvolutionModule):
         return linear(y, last.weight.squeeze(2), last.bias).view(x.shape)
 
 
+class ChannelsLastSubsampling(Conv2dSubsampling):
+    """Each activation meets its gradient in the same layout, which ESPnet's do not."""
+
+    def forward(self, x: Tensor, x_mask: Any, prefix_embeds: Any = None) -> tuple[Any, Any]:
+        if prefix_embeds is not None or not x.is_cpu:
+            return super().forward(x, x_mask, prefix_embeds)
+        first, _, second, _ = self.conv
+        # With one channel to read, the first convolution is faster as a product with its patches.
+        patches = x.unfold(1, 3, 2).unfold(2, 3, 2).flatten(3)
+        y = linear(patches.flatten(0, 2), first.weight.flatten(1), first.bias, "relu")
+        y = second(y.view(*patches.shape[:3], -1).permute(0, 3, 1, 2))
+        y = self.out(y.transpose(1, 2).flatten(2).relu_())
+        return self.pos_enc(y), _subsample_mask(x_mask, y.size(1), ((3, 2), (3, 2)))
+
+
 class ClipwiseFrontend(DefaultFrontend):
     """Outside training, takes clips one by one: the STFT would read padding at a clip's edge."""
 
@@ -169,6 +166,7 @@ _SUBCLASSES: dict[type | None, type] = {
         FusedFeedForward,
         StridedRelativeAttention,
         TimeMajorConvolution,
+        ChannelsLastSubsampling,
         ClipwiseFrontend,
         Float32LogMel,
         Float32Ctc,

@@ -9,7 +9,7 @@ from espnet2.legacy.nets.pytorch_backend.transformer.embedding import Positional
 from torch import Tensor, nn
 from torch.nn import functional
 
-from espnet_ext.nets.faster import linear
+from espnet_ext.nets.products import linear
 from espnet_ext.nets.sequences import additive_mask
 from espnet_ext.search.scorer import Selection
 

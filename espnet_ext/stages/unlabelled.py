@@ -96,7 +96,7 @@ def _segment(exp: Experiment, files: list[Path], out: Path) -> _Clips:
         samples, clips = _clip(files[number]).read(activity.RATE), {}
         folder = out / f"{number // 100}"
         folder.mkdir(parents=True, exist_ok=True)
-        for span in activity.speech_segments(samples, _LONGEST_S, _PAUSE_S):
+        for span in activity.speech_segments(samples, _LONGEST_S, _LONGEST_S, _PAUSE_S):
             key = f"{number:06d}-{span.start:010d}"
             path = folder / f"{key}.{exp.recipe.audio_format}"
             write_audio(path, samples[span.start : span.stop], activity.RATE)

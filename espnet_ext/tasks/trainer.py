@@ -6,6 +6,7 @@ import os
 import shutil
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from operator import length_hint
 from pathlib import Path
 from typing import Any
@@ -22,9 +23,11 @@ from espnet_ext.files import atomic
 from espnet_ext.models.distillation import Teacher
 from espnet_ext.models.pretraining import PretrainingModel
 from espnet_ext.nets.faster import fast_autocast
+from espnet_ext.nets.memory import unless_out_of_memory
 from espnet_ext.progress import progress
 from espnet_ext.tasks.history import CHECKPOINT
 from espnet_ext.tasks.schedules import thawing
+from espnet_ext.tasks.splitting import Splitting
 
 PREVIOUS = "checkpoint.previous.pth"
 _SHOWN = ("loss", "acc", "acc_asr", "acc_mt", "cer_ctc", "chance", "perplexity")
@@ -41,7 +44,8 @@ class SafeTrainer(Trainer):
 
     @classmethod
     def run(cls, *, trainer_options: Any, distributed_option: Any, **parts: Any) -> None:
-        folder = Path(trainer_options.output_dir)
+        folder, model = Path(trainer_options.output_dir), parts["model"]
+        model.forward = Splitting(model.forward)
         if _leads(distributed_option):
             _recover(folder)
         if distributed_option.distributed:
@@ -64,9 +68,11 @@ class SafeTrainer(Trainer):
             batches = progress(batches, title, total=length_hint(iterator))
         if options.use_amp and options.ngpu == 0:
             parts["scaler"], model = None, _CpuAutocast(model)
-        if super().train_one_epoch(
-            model=model, iterator=batches, reporter=reporter, options=options, **parts
-        ):
+        parts |= {"model": model, "iterator": batches, "reporter": reporter, "options": options}
+        had_no_update = unless_out_of_memory(partial(super().train_one_epoch, **parts))
+        if had_no_update is None:
+            raise UserError("Out of memory in an update. Halve batch_bins, and double accum_grad.")
+        if had_no_update:
             raise UserError(
                 f"{options.output_dir}: no update in epoch {reporter.get_epoch()}. Either every "
                 "gradient was infinite (lower the learning rate) or accum_grad exceeds the number "

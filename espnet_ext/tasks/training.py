@@ -154,7 +154,7 @@ def train(
     teacher: Teacher | None = None,
     decoded: Callable[[Any], dict[str, float]] | None = None,
 ) -> None:
-    keep_freed_memory()
+    keep_freed_memory(2000)
     torch.set_num_threads(threads)
     args = arguments(task, config)
     if args.init_param:

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -31,19 +30,9 @@ from espnet_ext.nets.sequences import stack
 from espnet_ext.progress import progress
 
 RECIPE = side_by_side.ROOT / "egs2/mboshi_french/st1"
-PEER = side_by_side.ROOT / "tools/venv-pyctcdecode"  # it needs an older numpy than ESPnet's
+PEER = "pyctcdecode", "pyctcdecode==0.5.0", "kenlm==0.3.0"
 OUR_GRID = {"ngram_weight": [0.3, 0.4, 0.5], "word_bonus": [-3, -2, -1, 0]}
 PEER_GRID = {"alpha": [0.2, 0.3, 0.4], "beta": [-3, -2, -1, 0], "unk_score_offset": [-10, -5]}
-
-
-def peer_python() -> Path:
-    if not (done := PEER / "installed").exists():
-        click.echo(f"Installing pyctcdecode into {PEER}.", err=True)
-        subprocess.run([sys.executable, "-m", "venv", "--clear", PEER], check=True)
-        packages = ["pyctcdecode==0.5.0", "kenlm==0.3.0"]
-        subprocess.run([PEER / "bin/python", "-m", "pip", "install", "-q", *packages], check=True)
-        done.touch()
-    return PEER / "bin/python"
 
 
 @torch.no_grad()
@@ -75,7 +64,9 @@ def ours(trained: Trained, frames: dict, settings: dict) -> tuple[dict[str, str]
 def theirs(job: dict, work: Path) -> list[tuple[dict[str, str], float]]:
     (work / "job").write_text(json.dumps(job))
     script = Path(__file__).with_name("pyctcdecode_job.py")
-    subprocess.run([peer_python(), script, work / "job", work / "result"], check=True)
+    subprocess.run(
+        [side_by_side.peer_python(*PEER), script, work / "job", work / "result"], check=True
+    )
     return json.loads((work / "result").read_text())
 
 

@@ -1,17 +1,45 @@
-"""Translate the Fisher test set with stock ESPnet and with `espnet-ext decode`, side by side."""
+"""Translate the Fisher test set with stock ESPnet, CTranslate2 and `espnet-ext decode`."""
 
+import json
 import tempfile
+import time
 from pathlib import Path
 
 import click
+import numpy as np
 import side_by_side
 
 from espnet_ext.corpora import fisher_callhome_text
 from espnet_ext.corpora.corpus import Location
 from espnet_ext.data.tables import write_table
+from espnet_ext.inference.folders import locate
+from espnet_ext.inference.loading import load_model
 from espnet_ext.metrics.scores import score
 
 RECIPE = side_by_side.ROOT / "egs2/fisher_callhome_spanish/mt1"
+
+
+def run_ctranslate2(
+    model: Path, inputs: dict[str, str], beam_size: int, nj: int, repeats: int, work: Path
+) -> side_by_side.Run:
+    """In float32, with its best batch size. Tokenising counts, as it does for us."""
+    trained, runs = load_model(locate(model), "cpu"), []
+    weights = {name: each.numpy() for name, each in trained.model.state_dict().items()}
+    np.savez(work / "weights.npz", **weights)
+    source, target = trained.tokenizer("src_"), trained.tokenizer()
+    started = time.perf_counter()
+    pieces = {text: source.pieces(text) for text in inputs.values()}
+    tokenising = time.perf_counter() - started
+    job = {"config": trained.files.config, "sentences": [*pieces.values()]}
+    (work / "job").write_text(json.dumps(job | {"beam_size": beam_size, "cores": nj}))
+    python = side_by_side.peer_python("ctranslate2", "ctranslate2==4.9.5")
+    for _ in range(repeats):
+        _, peak = side_by_side.timed([python, Path(__file__).with_name("ctranslate2_job.py"), work])
+        result = json.loads((work / "result").read_text())
+        found = dict(zip(pieces, map(target.decode, result["tokens"]), strict=True))
+        texts = {"text": {key: found[text] for key, text in inputs.items()}}
+        runs.append(side_by_side.Run(result["seconds"] + tokenising, peak, texts))
+    return side_by_side.median(runs)
 
 
 @click.command(help=__doc__)
@@ -47,6 +75,8 @@ def main(
             stock = side_by_side.run_stock("mt", model.resolve(), settings, inputs, nj, work)
             variants = {"espnet-ext": beam | {"maxlenratio": ours}}
             runs = side_by_side.run_ours(model, variants, nj, repeats, work)
+            if ours == 2:
+                runs["CTranslate2"] = run_ctranslate2(model, inputs, beam_size, nj, repeats, work)
             for name, run in ({"Stock ESPnet": stock} | runs).items():
                 hyps, *refs = ([each[k] for k in keys] for each in (run.texts["text"], *references))
                 cells = {"Cap": cap} | run.cells(name, stock)

@@ -5,6 +5,7 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,10 @@ import click
 from tabulate import tabulate
 
 from espnet_ext.config.run import available_cores
+from espnet_ext.corpora import mboshi_french
+from espnet_ext.corpora.corpus import Location
+from espnet_ext.data.audio import check_clips
+from espnet_ext.data.datadir import DataDir
 from espnet_ext.data.tables import read_sentences
 from espnet_ext.errors import UserError
 from espnet_ext.files import canonical
@@ -20,9 +25,16 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 SIDES = ("src_text", "text")
 
+model_option = click.option(
+    "--model", type=Path, default=SHARED / "models" / "mboshi_md_small", show_default=True
+)
+mboshi_option = click.option(
+    "--corpus", type=Path, help="A copy of Mboshi-French [unpacked from ../shared]."
+)
 cores_option = click.option(
     "--nj", type=click.IntRange(1), default=available_cores, help="Cores for each side."
 )
+ngpu_option = click.option("--ngpu", type=click.IntRange(0, 1), default=0, help="1 uses a GPU.")
 repeats_option = click.option(
     "--repeats", type=click.IntRange(1), default=3, help="Our runs; the median counts."
 )
@@ -58,6 +70,11 @@ def corpus_copy(given: Path | None, name: str, work: Path) -> Path:
     return work / name
 
 
+def mboshi(corpus: Path | None, work: Path, *names: str) -> list[DataDir]:
+    location = Location(corpus_copy(corpus, "mboshi", work))
+    return [mboshi_french.read(location, name) for name in names]
+
+
 def trained(recipe: Path, name: str, corpus: Path) -> Path:
     """A recipe's model, which is trained now if it has not been."""
     if not (model := recipe / "exp" / name).exists():
@@ -67,12 +84,36 @@ def trained(recipe: Path, name: str, corpus: Path) -> Path:
     return model
 
 
+def peer_python(name: str, *packages: str) -> Path:
+    """Another toolkit gets an environment of its own."""
+    folder = ROOT / f"tools/venv-{name}"
+    if not (done := folder / "installed").exists():
+        click.echo(f"Installing {name} into {folder}.", err=True)
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([folder / "bin/python", "-m", "pip", "install", "-q", *packages], check=True)
+        done.touch()
+    return folder / "bin/python"
+
+
+def timed(command: list, **options: object) -> tuple[float, float]:
+    """A whole command's seconds, and its peak memory in GB."""
+    started = time.perf_counter()
+    peak = finish(subprocess.Popen(command, **options))
+    return time.perf_counter() - started, peak
+
+
 def finish(process: subprocess.Popen) -> float:
     """Wait, and return the peak memory in GB of the process or of its largest child."""
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise click.ClickException(f"This failed: {process.args}")
     return usage.ru_maxrss * 1024 / 1e9
+
+
+def by_length(data: DataDir) -> dict[str, str]:
+    """Each clip's file, the shortest first."""
+    keys = sorted(data.clips, key=check_clips(data.clips).__getitem__)
+    return {key: str(data.clips[key].recording.source) for key in keys}
 
 
 def run_stock(

@@ -6,11 +6,8 @@ from pathlib import Path
 
 import click
 import side_by_side
-from side_by_side import SHARED, Run
+from side_by_side import Run
 
-from espnet_ext.corpora import mboshi_french
-from espnet_ext.corpora.corpus import Location
-from espnet_ext.data.audio import check_clips
 from espnet_ext.data.datadir import DataDir
 from espnet_ext.metrics.scores import score
 
@@ -31,10 +28,8 @@ def row(name: str, run: Run, stock: Run, data: DataDir) -> dict[str, str]:
 
 
 @click.command(help=__doc__)
-@click.option(
-    "--model", type=Path, default=SHARED / "models" / "mboshi_md_small", show_default=True
-)
-@click.option("--corpus", type=Path, help="A copy of Mboshi-French [unpacked from ../shared].")
+@side_by_side.model_option
+@side_by_side.mboshi_option
 @click.option("--ngram", type=Path, help="A source n-gram [MODEL/src_4gram.arpa.xz, if there].")
 @click.option("--clips", type=click.IntRange(1), default=514, help="Use only the first so many.")
 @side_by_side.cores_option
@@ -47,22 +42,22 @@ def main(
         raise click.ClickException(f"{model} has no model.pth. Name a Mboshi model with --model.")
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        dev = mboshi_french.read(Location(side_by_side.corpus_copy(corpus, "mboshi", work)), "dev")
+        (dev,) = side_by_side.mboshi(corpus, work, "dev")
         data = dev.subset(dev.ids[:clips])
         data.write(work / "data")
-        variants = {"espnet-ext": SETTINGS}
+        variants = {"espnet-ext": SETTINGS, "one clip at a time": SETTINGS | {"batch_size": 1}}
+        variants["int8"] = SETTINGS | {"int8": True}
         if ngram is None and (packed := model / "src_4gram.arpa.xz").exists():
             ngram = work / "src.arpa"
             ngram.write_bytes(lzma.decompress(packed.read_bytes()))
         if ngram is not None:
-            variants["espnet-ext + n-gram"] = SETTINGS | {"src_ngram_file": ngram}
+            variants["with an n-gram"] = SETTINGS | {"src_ngram_file": ngram}
 
-        keys = sorted(data.clips, key=check_clips(data.clips).__getitem__)
-        paths = {key: str(data.clips[key].recording.source) for key in keys}
+        paths = side_by_side.by_length(data)
         stock = side_by_side.run_stock("st", model, SETTINGS, paths, nj, work)
         runs = {"Stock ESPnet": stock} | side_by_side.run_ours(model, variants, nj, repeats, work)
     side_by_side.show(
-        f"{len(keys)} clips, {nj} cores, loading aside, {SETTINGS}",
+        f"{len(paths)} clips, {nj} cores, loading aside, {SETTINGS}",
         [row(name, run, stock, data) for name, run in runs.items()],
     )
 

@@ -1,4 +1,4 @@
-"""One single-thread job of stock ESPnet's Speech2Text or Text2Text. It imports nothing of ours.
+"""One single-thread job of stock ESPnet's decoders. It imports nothing of ours.
 
 Reads a JSON job from the file named first, and writes its results to the file named second.
 It prints a line once loaded, and starts at a line of input, so that all jobs run together.
@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import cache
+from itertools import batched
 from pathlib import Path
 
 import soundfile
@@ -25,6 +26,18 @@ def speech_translator(settings: dict) -> Callable[[str], dict[str, str]]:
         return {"src_text": transcripts[0][0], "text": translations[0][0]}
 
     return translate
+
+
+def recogniser(settings: dict) -> Callable[[list[str]], list[dict[str, str]]]:
+    from espnet2.bin.asr_inference import Speech2Text
+
+    speech2text = Speech2Text("config.yaml", "model.pth", **settings)
+
+    def transcribe(paths: list[str]) -> list[dict[str, str]]:
+        found = speech2text.batch_decode([soundfile.read(p, dtype="float32")[0] for p in paths])
+        return [dict.fromkeys(["src_text", "text"], nbest[0][0]) for nbest in found]
+
+    return transcribe
 
 
 def text_translator(settings: dict) -> Callable[[str], dict[str, str]]:
@@ -45,11 +58,17 @@ def text_translator(settings: dict) -> Callable[[str], dict[str, str]]:
 def main() -> None:
     job = json.loads(Path(sys.argv[1]).read_text())
     torch.set_num_threads(1)
-    translate = {"st": speech_translator, "mt": text_translator}[job["task"]](job["settings"])
+    make = {"st": speech_translator, "mt": text_translator, "asr": recogniser}[job["task"]]
+    decode, inputs = make(job["settings"]), job["inputs"]
     print("ready", flush=True)
     sys.stdin.readline()
     started = time.perf_counter()
-    texts = {key: translate(given) for key, given in job["inputs"].items()}
+    if job["task"] == "asr":
+        batches = batched(inputs.values(), job["settings"]["batch_size"])
+        found = [texts for batch in batches for texts in decode(list(batch))]
+    else:
+        found = map(decode, inputs.values())
+    texts = dict(zip(inputs, found, strict=True))
     result = {"seconds": time.perf_counter() - started, "texts": texts}
     Path(sys.argv[2]).write_text(json.dumps(result))
 
