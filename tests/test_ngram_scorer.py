@@ -94,13 +94,18 @@ def assert_rows_equal_kenlm(scorer, path):
         assert row == pytest.approx([min(0, math.log(10) * x) for x in expected], abs=1e-4)
 
 
+@pytest.fixture(params=[0, 10**6], ids=["asking KenLM", "reading the file"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr("espnet_ext.lm.contexts._ARPA_BYTES_A_QUERY", request.param)
+
+
 @pytest.mark.parametrize("order", [2, 3, 6])
-def test_token_scores_equal_kenlm(tmp_path, order):
+def test_token_scores_equal_kenlm(tmp_path, order, either_way):
     path = piece_lm(tmp_path / "lm.arpa", order)
     assert_rows_equal_kenlm(load_ngram_scorer(path, PIECES, "auto", CPU), path)
 
 
-def test_pruned_model_equals_kenlm(tmp_path):
+def test_pruned_model_equals_kenlm(tmp_path, either_way):
     """As SRILM prunes: "a b c" may outlive "b c". Backoffs are also made absent or positive."""
     rng, path = random.Random(0), piece_lm(tmp_path / "lm.arpa")
     rows = [line.split("\t") for line in path.read_text().split("\n") if "\t" in line]

@@ -1,5 +1,7 @@
 """``espnet-ext``."""
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Any
@@ -31,6 +33,9 @@ _CONSOLE = _Console()
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        # Or the collector walks ESPnet's million objects again and again, as they load and at exit.
+        gc.set_threshold(10_000, 10, 100)
+        atexit.register(gc.freeze)
         logging.getLogger().addHandler(_CONSOLE)
         logging.captureWarnings(True)  # libraries' warnings belong in the step's log too
         logging.getLogger("espnet_ext").setLevel(logging.INFO)

@@ -38,7 +38,7 @@ def _forked[T, R](work: Callable[[T], R], items: Sequence[T], jobs: int) -> Iter
         yield from pool.map(_call, items)
     except BrokenProcessPool:
         raise UserError(
-            "A decoding process was killed, probably for memory. Lower --nj or batch_duration."
+            "A worker process was killed, probably for memory. Lower --nj or batch_duration."
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)

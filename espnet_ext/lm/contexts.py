@@ -2,11 +2,13 @@
 
 A word can only follow "a b c" in the model if it follows "b c". So a context asks KenLM about
 the words that matched its shorter context, and shifts all others by its backoff weight. Only
-one-word contexts ask about the whole vocabulary, and no context stores a whole row.
+one-word contexts ask about the whole vocabulary, unless the ARPA file is quicker to read than
+that, and no context stores a whole row.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import kenlm
 import numpy as np
@@ -14,6 +16,9 @@ import numpy as np
 from espnet_ext.lm.load import IMPOSSIBLE, LN_10, LanguageModel
 
 _CONTEXT_BYTES = 700  # the Python objects of one context, without its scores
+_ARPA_BYTES_A_QUERY = 10  # read in the same time
+
+type _Match = tuple[int, str, int]
 
 
 @dataclass(slots=True, eq=False)
@@ -25,7 +30,7 @@ class Context:
     backoff: float
     ids: np.ndarray
     scores: np.ndarray
-    matches: list[tuple[int, str, int]]
+    matches: list[_Match]
     """Place in `ids`, word and n-gram length, for the words that use the whole context."""
     miss: str | None
     """A word that does not, and so reveals the backoff weights of longer contexts."""
@@ -47,7 +52,12 @@ class Contexts:
         self._root = Context(
             empty, None, 0, np.empty(0, np.int64), self.unigrams[:0], matches, None
         )
-        self.begin = self._intern(lm.begin(), self._root)
+        self._followers: dict[str, set[str]] | None = None
+        if lm.arpa and lm.arpa.stat().st_size < _ARPA_BYTES_A_QUERY * len(words) ** 2:
+            self._followers = lm.followers()
+        self._known = {*lm.words, "</s>"}
+        self._spelled = {match[1]: match for match in matches if match[1] in self._known}
+        self.begin = self._intern(lm.begin(), self._root, matches)
 
     def __len__(self) -> int:
         return len(self._interned)
@@ -58,10 +68,21 @@ class Contexts:
         if (known := self._interned.get(state)) is not None:
             return known
         shorter = self.after(context.shorter, word) if context.shorter else self._root
-        return self._intern(state, shorter)
+        asked = shorter.matches if shorter.shorter else self._may_follow(self._words[word])
+        return self._intern(state, shorter, asked)
 
-    def _intern(self, state: kenlm.State, shorter: Context) -> Context:
-        context = shorter if state == shorter.state else self._lengthen(shorter, state)
+    def _may_follow(self, word: str) -> list[_Match]:
+        """And the likeliest word that does not."""
+        everything = self._root.matches
+        if self._followers is None or word not in self._known:
+            return everything
+        if not (after := self._followers[word]) <= self._known:  # any token may be its <unk>
+            return everything
+        misses = (match for match in everything if match[1] not in after)
+        return [*islice(misses, 1), *filter(None, map(self._spelled.get, after))]
+
+    def _intern(self, state: kenlm.State, shorter: Context, asked: list[_Match]) -> Context:
+        context = shorter if state == shorter.state else self._lengthen(shorter, state, asked)
         if self._used_bytes > self._cache_bytes:
             # Live hypotheses hold their own contexts, so this is safe in mid-search.
             self._interned.clear()
@@ -70,10 +91,10 @@ class Contexts:
         self._used_bytes += _CONTEXT_BYTES + 4 * len(context.ids) + 80 * len(context.matches)
         return context
 
-    def _lengthen(self, shorter: Context, state: kenlm.State) -> Context:
+    def _lengthen(self, shorter: Context, state: kenlm.State, asked: list[_Match]) -> Context:
         query, scratch = self._lm.model.BaseFullScore, kenlm.State()
         matches, found, miss = [], [], shorter.miss
-        for place, word, length in shorter.matches:
+        for place, word, length in asked:
             answer = query(state, word, scratch)
             if answer.ngram_length > length:
                 matches.append((place, word, answer.ngram_length))

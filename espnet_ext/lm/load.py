@@ -6,6 +6,7 @@ import lzma
 import mmap
 import os
 import struct
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,6 +37,23 @@ class LanguageModel:
     model: kenlm.Model
     words: list[str]
     """Sorted, without the special words."""
+    arpa: Path | None
+    """Its file, if that is plain text."""
+
+    def followers(self) -> dict[str, set[str]]:
+        """For each word, those that come after it in some n-gram. Read from `arpa`."""
+        assert self.arpa is not None
+        pairs, order = set[tuple[bytes, ...]](), 0
+        with self.arpa.open("rb") as file:
+            for fields in map(bytes.split, file):
+                if len(fields) > order > 1:
+                    pairs.add((fields[order - 1], fields[order]))
+                elif len(fields) == 1 and fields[0].endswith(b"-grams:"):
+                    order += 1
+        found = defaultdict(set)
+        for first, second in pairs:
+            found[first.decode(errors="replace")].add(second.decode(errors="replace"))
+        return found
 
     def begin(self) -> kenlm.State:
         state = kenlm.State()
@@ -75,7 +93,8 @@ def load_lm(path: Path) -> LanguageModel:
     # KenLM's Python module cannot list its words.
     spelled = _binary_words(path) if magic == _BINARY else _arpa_words(path, magic)
     words = {word.decode(errors="replace") for word in spelled}
-    return LanguageModel(model, sorted(words - SPECIAL_WORDS))
+    is_text = not magic.startswith((_BINARY, *_COMPRESSED))
+    return LanguageModel(model, sorted(words - SPECIAL_WORDS), path if is_text else None)
 
 
 @contextmanager

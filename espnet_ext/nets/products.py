@@ -42,6 +42,13 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None, activation: str = "no
     return _ACTIVATIONS[activation](functional.linear(x, weight, bias))
 
 
+def products(left: Tensor, right: Tensor) -> Tensor:
+    """`bmm`, outside training."""
+    if _ONEDNN and left.is_cpu and left.size(1) * right[0].numel() >= _MIN_WORK:
+        return torch.stack([_product(x, y.T) for x, y in zip(left, right, strict=True)])
+    return torch.bmm(left, right)
+
+
 def _product(
     x: Tensor, weight: Tensor, bias: Tensor | None = None, activation: str = "none"
 ) -> Tensor:
@@ -96,7 +103,8 @@ class Int8:
             zeros = torch.zeros(len(weight), dtype=torch.long)
             self._packed[weight.data_ptr()] = packed, scales[:, 0], zeros, weight
         own = _scales(x)
-        levels = torch.addcmul(_MIDDLE, x, own.reciprocal()).to(torch.uint8)
+        # By way of int16, the cast is three times as fast.
+        levels = torch.addcmul(_MIDDLE, x, own.reciprocal()).to(torch.int16).to(torch.uint8)
         y = torch.ops.onednn.qlinear_pointwise.default(
             levels, 1.0, 128, *self._packed[weight.data_ptr()][:3], None, 1.0, 0, torch.float32,
             "none", [], "",

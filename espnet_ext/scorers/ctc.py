@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from espnet_ext.nets.products import products
 from espnet_ext.nets.sequences import BLANK, length_mask
 from espnet_ext.search.scorer import Selection
 
@@ -77,7 +78,7 @@ class CtcPrefixScorer:
         frames = state.frames
         # A next token may start on any frame after the prefix: sum over frames of their product.
         weights, scale = _scaled(state.on_any[..., :-1].float(), frames.padding)
-        extended = torch.bmm(weights, frames.probabilities).log_().add_(scale)
+        extended = products(weights, frames.probabilities).log_().add_(scale)
         # The last token again must come after a blank.
         after_blank = state.on_blank[..., :-1].float() + _emissions(frames, state.last)
         terms, scale = _scaled(after_blank, frames.padding)

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from espnet_ext.nets.products import linear
 from espnet_ext.nets.sequences import additive_mask
+from espnet_ext.scorers.history import Ancestry, Pool
 from espnet_ext.search.scorer import Selection
 
 Memory = tuple[Tensor, Tensor]
@@ -106,9 +107,9 @@ class _State:
     tokens: Tensor
     """(utterances, width) the latest token of each hypothesis."""
     position: int
-    own: list[Tensor]
-    """For each block, (position + 1, hypotheses, 2, heads, head size) keys and values. `score`
-    fills the last position, which `select` left free so that one copy both reorders and grows."""
+    own: list[Pool]
+    """For each block. They grow in place."""
+    ancestry: Ancestry
     crossing: list[list[tuple[Tensor, Tensor]]]
     """For each block and memory, (utterances, heads, frames, head size) keys and values."""
     masks: list[Tensor]
@@ -127,7 +128,7 @@ class TransformerScorer:
         like = next(self._stack.output.parameters())
         own, crossing = [], []
         for block in self._stack.blocks:
-            own.append(like.new_empty(1, utterances, 2, *block.own.heads))
+            own.append(Pool(like, block.own.heads[1]))
             pairs = []
             for attention, (memory, _) in zip(block.crossing, self._memories, strict=True):
                 keys, values = attention.project(memory).permute(2, 0, 3, 1, 4).contiguous()
@@ -138,7 +139,8 @@ class TransformerScorer:
             for memory, lengths in self._memories
         ]
         tokens = torch.full((utterances, 1), self._start_token, device=like.device)
-        return _State(tokens, 0, own, crossing, masks)
+        ancestry = Ancestry(tokens.new_empty(0, utterances, self._stack.blocks[0].own.heads[0]), 0)
+        return _State(tokens, 0, own, ancestry, crossing, masks)
 
     def score(self, state: _State) -> tuple[Tensor, _State]:
         x = state.tokens
@@ -149,19 +151,17 @@ class TransformerScorer:
                 else layer(x)
             )
         for block, own, pairs in zip(self._stack.blocks, state.own, state.crossing, strict=True):
-            x = self._residual(x, block.own.norm, _attend_to_self, block.own, own)
+            x = self._residual(x, block.own.norm, _attend_to_self, block.own, own, state.ancestry)
             for attention, pair, mask in zip(block.crossing, pairs, state.masks, strict=True):
                 x = self._residual(x, attention.norm, _attend_to_memory, attention, *pair, mask)
             x = self._residual(x, block.feed_forward_norm, block.feed_forward)
         return self._stack.output(x).log_softmax(2), state
 
     def select(self, state: _State, selection: Selection) -> _State:
-        parents, own = selection.parents.flatten(), []
-        for cache in state.own:
-            grown = cache.new_empty(len(cache) + 1, len(parents), *cache.shape[2:])
-            torch.index_select(cache, 1, parents, out=grown[:-1])
-            own.append(grown)
-        state = replace(state, tokens=selection.tokens, position=state.position + 1, own=own)
+        ancestry = state.ancestry.select(selection.parents.flatten())
+        state = replace(
+            state, tokens=selection.tokens, position=state.position + 1, ancestry=ancestry
+        )
         if (kept := selection.kept) is None:
             return state
         crossing = [
@@ -182,14 +182,11 @@ def _place(encoding: Any, x: Tensor, position: int) -> Tensor:
     return encoding.pe[0, position].add(x, alpha=encoding.xscale)
 
 
-def _attend_to_self(x: Tensor, attention: _Attention, cache: Tensor) -> Tensor:
+def _attend_to_self(x: Tensor, attention: _Attention, pool: Pool, ancestry: Ancestry) -> Tensor:
     query, key, value = attention.project(x.flatten(0, 1)).unbind(1)
-    cache[-1, :, 0], cache[-1, :, 1] = attention.k_norm(key), value
-    keys, values = cache.permute(2, 1, 3, 0, 4)
-    context = functional.scaled_dot_product_attention(
-        attention.q_norm(query).unsqueeze(2), keys, values
-    )
-    return attention.out(context.reshape(x.shape))
+    pool.put(ancestry.latest, attention.k_norm(key), value)
+    queries = (attention.q_norm(query) * query.size(2) ** -0.5).flatten(0, 1)
+    return attention.out(ancestry.attend(queries, *pool.rows).view(x.shape))
 
 
 def _attend_to_memory(

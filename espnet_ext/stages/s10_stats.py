@@ -39,7 +39,7 @@ def step(exp: Experiment, name: str) -> Step:
                 shapes = {utterance: tokenizer.shape(text) for utterance, text in sentences.items()}
                 write_table(out / part / f"{key}_shape", shapes)
         if config["normalize"] == "global_mvn":
-            from espnet_ext.tasks.statistics import write_feature_stats
+            from espnet_ext.inference.statistics import write_feature_stats
 
             clips = read_clips(parts(exp)["train"].folder).values()
             frontend = models.untrained(exp, name).frontend

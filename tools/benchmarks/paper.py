@@ -62,7 +62,7 @@ def write_clips(speech: DataDir, count: int, folder: Path) -> DataDir:
 @click.command(help=__doc__)
 @side_by_side.mboshi_option
 @click.option("--text", type=Path, help="A copy of fisher-callhome-corpus [from ../shared].")
-@click.option("--clips", type=click.IntRange(1, 100), default=12, show_default=True)
+@click.option("--clips", type=click.IntRange(1, 100), default=10, show_default=True)
 @side_by_side.cores_option
 @side_by_side.ngpu_option
 @side_by_side.repeats_option

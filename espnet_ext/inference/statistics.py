@@ -1,7 +1,7 @@
 """Feature means and variances, in the file format of ESPnet's ``global_mvn``."""
 
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,10 @@ import torch
 from torch import nn
 
 from espnet_ext.data.audio import Clip
+from espnet_ext.inference.workers import map_on_cores
 from espnet_ext.progress import progress
+
+_GROUP = 100
 
 
 def write_feature_stats(
@@ -21,8 +24,7 @@ def write_feature_stats(
         features = frontend(samples[None], torch.tensor([len(samples)]))[0][0].double().numpy()
         return np.stack([np.ones_like(features), features, features**2]).sum(1)
 
-    torch.set_num_threads(1)  # a clip is too little work to share
-    with ThreadPoolExecutor(jobs) as pool:
-        each = progress(pool.map(moments, clips), "features", total=len(clips), unit="clip")
-        count, total, squares = sum(each, np.zeros((3, 1)))
+    groups = list(batched(clips, _GROUP))
+    each = map_on_cores(lambda group: sum(map(moments, group)), groups, jobs)
+    count, total, squares = sum(progress(each, "features", total=len(groups)), np.zeros((3, 1)))
     np.savez(path, count=int(count[0]), sum=total, sum_square=squares)
