@@ -47,6 +47,13 @@ def test_the_splits_are_disjoint_and_the_french_is_natural(corpus):
     assert set(sets["dev"].speakers.values()) == {"kouarata"}
 
 
+def test_unseen_clips_have_a_translation_that_training_lacks(corpus):
+    for name, text in {"dev_01": "un", "dev_02": "deux", "train_05": "deux"}.items():
+        (path,) = corpus.rglob(f"*{name}.fr.cleaned.noPunct")
+        path.write_text(text)
+    assert list(mboshi_french.read(Location(corpus), "dev_unseen").clips) == ["kouarata_dev_01"]
+
+
 def test_stage_1_downloads_once(cli, corpus, recipe, tmp_path, monkeypatch):
     archive = tmp_path / "master.tar.gz"
     root = mboshi_french.CORPUS.root._replace(url=archive.as_uri())

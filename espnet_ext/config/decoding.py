@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from espnet_ext.config.conventions import Side
 from espnet_ext.config.reading import Strict, read_yaml, validate
@@ -36,6 +36,20 @@ class PassSettings:
     mixed_ngram_file: Path | None
 
 
+@dataclass(frozen=True)
+class AidSettings:
+    """What the translation pass alone can have."""
+
+    ensemble: tuple[Path, ...]
+    memory_file: Path | None
+    memory_weight: float
+    lexicon_weight: float
+
+
+def _paths(given: Any) -> Any:
+    return str(given).split(",") if isinstance(given, str | Path) else given or ()
+
+
 class Decoding(Strict):
     """See docs/decoding.md."""
 
@@ -54,6 +68,10 @@ class Decoding(Strict):
     ngram_file: Path | None = None
     ngram_unit: NgramUnit = "auto"
     mixed_ngram_file: Path | None = None
+    ensemble: Annotated[tuple[Path, ...], BeforeValidator(_paths)] = ()
+    memory_file: Path | None = None
+    memory_weight: NonNegativeFloat = 1.0
+    lexicon_weight: NonNegativeFloat = 0.3
 
     intermediates: Literal["search", "greedy_ctc", "gold"] = "search"
     asr_beam_size: Beam = 10
@@ -80,6 +98,9 @@ class Decoding(Strict):
     def translation(self) -> PassSettings:
         return PassSettings(**{name: getattr(self, name) for name in TRANSLATION_KEYS})
 
+    def aids(self) -> AidSettings:
+        return AidSettings(*(getattr(self, key) for key in AID_KEYS))
+
     def transcription(self) -> PassSettings:
         return PassSettings(*(getattr(self, key) for key in TRANSCRIPTION_KEYS))
 
@@ -90,6 +111,8 @@ class Decoding(Strict):
             for kind in ("lm", "ngram"):
                 if not any(getattr(self, key) for key in keys if key.endswith(f"{kind}_file")):
                     idle.update(key for key in keys if f"{kind}_" in key)
+        if not self.memory_file:
+            idle.update(("memory_weight", "lexicon_weight"))
         return idle
 
 
@@ -98,13 +121,21 @@ TRANSCRIPTION_KEYS = tuple(
     f"asr_{name}" if f"asr_{name}" in Decoding.model_fields else f"src_{name}"
     for name in TRANSLATION_KEYS
 )
+AID_KEYS = tuple(field.name for field in fields(AidSettings))
 FIRST_PASS_KEYS = (*TRANSCRIPTION_KEYS, "intermediates", "max_clip_duration", "batch_duration")
 BATCHING_KEYS = ("batch_size", "batch_duration")
 """These change the speed and not the result."""
 CUTTING_KEYS = ("intermediates", "max_clip_duration", "int8")
 """These decide how a clip is encoded."""
 FILE_KEYS = tuple(key for key in Decoding.model_fields if key.endswith(("_file", "_config")))
-LATER_KEYS = ("word_bonus", "asr_word_bonus", "mixed_ngram_file", "src_mixed_ngram_file", "int8")
+LATER_KEYS = (
+    "word_bonus",
+    "asr_word_bonus",
+    "mixed_ngram_file",
+    "src_mixed_ngram_file",
+    "int8",
+    *AID_KEYS,
+)
 """Unless set, these stay out of steps' keys, so that decodings stored without them keep theirs."""
 TWINS = dict(zip(TRANSLATION_KEYS, TRANSCRIPTION_KEYS, strict=True))
 
@@ -118,7 +149,7 @@ def read_decoding_config(path: Path) -> dict[str, Any]:
 
 def only[T](values: Mapping[str, T], side: Side) -> dict[str, T]:
     """The settings for one half of a cascade."""
-    other = TRANSLATION_KEYS if side == "src" else FIRST_PASS_KEYS
+    other = TRANSLATION_KEYS + AID_KEYS if side == "src" else FIRST_PASS_KEYS
     return {key: value for key, value in values.items() if key not in other}
 
 
@@ -128,7 +159,7 @@ def for_recogniser[T](values: Mapping[str, T], shared: bool = False) -> dict[str
     Settings `shared` with other models that use both kinds of key are for two passes, and a
     recogniser takes those of the first.
     """
-    kept = {key: value for key, value in values.items() if key not in TWINS}
+    kept = only(values, "src")
     if shared and kept.keys() & set(TRANSCRIPTION_KEYS):
         return kept
     return {TWINS[key]: value for key, value in values.items() if key in TWINS} | kept

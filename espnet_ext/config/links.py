@@ -28,7 +28,8 @@ def needs(recipe: Recipe, name: str) -> list[str]:
     systems = [recipe.transcriber(model.source), model.teacher and recipe.teaching(model.teacher)]
     setup = with_setup(recipe, model.setup) if model.setup else recipe
     systems.append(recipe.transcriber(setup.approximate_transcripts))
-    return [*(s.model for s in systems if s), *filter(None, [model.init, model.pretrained])]
+    used = (each for s in systems if s for each in (s.model, *s.ensemble))
+    return [*used, *filter(None, [model.init, model.pretrained])]
 
 
 def ancestry(recipe: Recipe, models: Iterable[str]) -> list[str]:
@@ -82,6 +83,12 @@ class _Links:
             )
             for lm in system.lms:
                 self._require(["systems", name, "lms"], lm, [*recipe.neural_lms, *recipe.ngrams])
+            for member in system.ensemble:
+                keys = ["systems", name, "ensemble"]
+                self._require(keys, member, recipe.models)
+                is_plain = self._reads_text(member) and not recipe.models[member].grid
+                self._hold(is_plain, keys, "name MT models, without a grid")
+                self._agree(keys, member, system.model, "src_g2p")
         for name, system in recipe.systems.items():
             if self._reads_text(system.model):
                 self._check_source(["systems", name, "source"], system.source, system.model)

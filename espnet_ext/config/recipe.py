@@ -107,6 +107,8 @@ class System(Strict):
     model: Name
     label: str | None = None
     lms: list[Name] = []
+    ensemble: list[Name] = []
+    memory: bool = False
     args: dict[str, Any] = {}
     grid: Grid = {}
     tune: Grid = {}

@@ -4,7 +4,8 @@ Under the published protocol `dev` is the test set, and 100 training clips are h
 validation. Ours are every 46th in sorted order, which covers all three speakers.
 
 The sentences come from two sources, which the ids call Dico and Part. `<set>_dico` and
-`<set>_part` are a set's clips from each.
+`<set>_part` are a set's clips from each. `dev_unseen` is the test clips whose translation no
+clip of `train` has.
 """
 
 import html
@@ -25,6 +26,7 @@ _ROOT = Part(
 _SIZES = {"train": 4516, "valid": 100, "dev": 514}
 _FOLDERS = {"train": "train", "valid": "train", "dev": "dev"}
 _SETS = {whole + tag: (whole, tag) for tag in ("", "_dico", "_part") for whole in _FOLDERS}
+_SETS["dev_unseen"] = ("dev", "")
 _VALID = slice(0, 4600, 46)
 _TEXTS = {
     "text.tc.mb": ".mb",
@@ -73,6 +75,10 @@ def _clips_of(root: Path, name: str) -> tuple[Path, list[str]]:
         keys = keys[_VALID]
     elif whole == "train":
         del keys[_VALID]
+    if name == "dev_unseen":
+        suffix, (learnt, known) = _TEXTS["text.lc.rm.fr"], _clips_of(root, "train")
+        seen = {_sentence(learnt / f"{key}{suffix}") for key in known}
+        keys = [key for key in keys if _sentence(folder / f"{key}{suffix}") not in seen]
     return folder, [key for key in keys if tag in key.lower()]
 
 

@@ -77,13 +77,17 @@ def write_pack(path: Path, bundle: Bundle) -> None:
         folder, decoding = Path(scratch), dict(bundle.decoding)
         models = {"model": bundle.model, "mt_model": bundle.mt_model}
         for key in FILE_KEYS:
-            if key.endswith("ngram_file") and (source := decoding.get(key)):
+            if key.endswith(("ngram_file", "memory_file")) and (source := decoding.get(key)):
                 decoding[key] = key.removesuffix("_file") + "".join(source.suffixes[-2:])
                 shutil.copyfile(source, folder / decoding[key])
             elif key.endswith("lm_file") and (source := decoding.get(key)):
                 config, name = decoding.pop(key.replace("file", "train_config"), None), key[:-5]
                 models[name], decoding[key] = locate(source, config), f"{name}/{WEIGHTS}"
-        for name, files in models.items():
+        members = {
+            f"ensemble{n}": locate(each) for n, each in enumerate(decoding.get("ensemble", ()))
+        }
+        decoding["ensemble"] = list(members)
+        for name, files in (models | members).items():
             if files:
                 (folder / name).mkdir()
                 files.export(folder / name)
@@ -127,12 +131,17 @@ def _read(folder: Path, shown: Path) -> Bundle:
                 f"{shown} is of format {info['format']}. Upgrade espnet-ext to read it."
             )
         decoding = dict(info["decoding"])
+        members = list(decoding.get("ensemble", ()))
     except (ValueError, LookupError, TypeError):
         raise UserError(f"{shown}: its {MANIFEST} is damaged. Pack the system again.") from None
     for key in FILE_KEYS:
         if decoding.get(key) is not None:
             _require_inside(decoding[key], shown)
             decoding[key] = folder / decoding[key]
+    for name in members:
+        _require_inside(name, shown)
+        _require_inert(locate(folder / name), shown)
+    decoding["ensemble"] = [folder / name for name in members]
     for prefix in ("", "src_"):
         if weights := decoding.get(f"{prefix}lm_file"):
             _require_inert(locate(weights, decoding.get(f"{prefix}lm_train_config")), shown)

@@ -9,20 +9,20 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from espnet_ext.config.decoding import NgramUnit, PassSettings
+from espnet_ext.config.decoding import AidSettings, NgramUnit, PassSettings
 from espnet_ext.data.tokens import Tokenizer
 from espnet_ext.errors import UserError
+from espnet_ext.inference.aids import Aids
 from espnet_ext.inference.folders import locate
 from espnet_ext.inference.loading import load_model
 from espnet_ext.inference.results import Candidate
 from espnet_ext.inference.subnets import Head
 from espnet_ext.nets.sequences import BLANK
-from espnet_ext.nets.stepping import SteppingDecoder
 from espnet_ext.scorers.ctc import CtcPrefixScorer
+from espnet_ext.scorers.decoders import DecoderScorers
 from espnet_ext.scorers.mixture import MixtureScorer
 from espnet_ext.scorers.ngram import TokenNgramScorer, load_ngram_scorer
 from espnet_ext.scorers.recurrent import RecurrentLmScorer
-from espnet_ext.scorers.stepping import SteppingScorer
 from espnet_ext.scorers.transformer import Memory, Stack, TransformerScorer
 from espnet_ext.scorers.words import WordBonusScorer
 from espnet_ext.search.beam import BeamOptions, Hypothesis, beam_search
@@ -31,24 +31,31 @@ from espnet_ext.search.scorer import Scorer
 
 class Pass:
     def __init__(
-        self, head: Head, tokenizer: Tokenizer, settings: PassSettings, device: str
+        self,
+        head: Head,
+        tokenizer: Tokenizer,
+        settings: PassSettings,
+        device: str,
+        aids: AidSettings | None = None,
     ) -> None:
         self.tokenizer = tokenizer
         self._head, self._settings = head, settings
         self._ctc_weight = head.ctc_weight(settings)
-        is_transformer = self._ctc_weight < 1 and not isinstance(head.decoder, SteppingDecoder)
-        self._stack = Stack.of_decoder(head.decoder) if is_transformer else None
+        end = len(tokenizer.tokens) - 1
+        self._decoder = DecoderScorers(head.decoder, end) if self._ctc_weight < 1 else None
+        self._aids = aids and Aids(aids, tokenizer, device)
         self._lms: list[tuple[Scorer[Any], float]] = []
         bonus = settings.penalty
         if settings.word_bonus:
             words = WordBonusScorer(settings.word_bonus, tokenizer.tokens, torch.device(device))
             self._lms.append((words, 1.0))
             bonus += words.ceiling
+        candidates = settings.beam_size if self._aids and self._aids.reranks else 1
         self._options = BeamOptions(
             settings.beam_size,
-            end=len(tokenizer.tokens) - 1,
+            end=end,
             blank=BLANK,
-            nbest=settings.nbest,
+            nbest=max(settings.nbest, candidates),
             bonus=bonus,
             normalize_length=settings.normalize_length,
         )
@@ -60,15 +67,21 @@ class Pass:
             self._lms += [(ngram, settings.ngram_weight) for ngram in ngrams]
 
     def search(
-        self, speech: Memory, memories: Sequence[Memory], usual_limits: Tensor
+        self,
+        speech: Memory,
+        memories: Sequence[Memory],
+        usual_limits: Tensor,
+        sources: Sequence[str] = (),
     ) -> list[list[Hypothesis]]:
-        """CTC reads `speech`, and the decoder `memories`. Length ratios count the first memory."""
+        """CTC reads `speech`, the decoder `memories`, and any aids `sources`.
+
+        Length ratios count the first memory.
+        """
         scorers: list[tuple[Scorer[Any], float]] = []
-        if self._stack is not None:
-            attention = TransformerScorer(self._stack, self._options.end, memories)
+        if self._decoder:
+            attention = self._decoder(memories)
+            attention = self._aids.around(attention, sources) if self._aids else attention
             scorers.append((attention, 1 - self._ctc_weight))
-        elif self._ctc_weight < 1:
-            scorers.append((SteppingScorer(self._head.decoder, self._options.end, *memories), 1.0))
         if self._ctc_weight > 0:
             states, lengths = speech
             ctc = CtcPrefixScorer(self._head.ctc.ctc_lo(states).log_softmax(2), lengths)
@@ -82,12 +95,18 @@ class Pass:
         shortest = torch.minimum(_limit(settings.minlenratio, lengths), longest)
         found = beam_search(scorers + self._lms, self._options, shortest, longest)
         # CTC can rule out everything as long as minlenratio demands.
-        return [hypotheses or [Hypothesis([], -torch.inf)] for hypotheses in found]
+        found = [hypotheses or [Hypothesis([], -torch.inf)] for hypotheses in found]
+        if not (self._aids and self._aids.reranks):
+            return found
+        return [
+            self._aids.rerank(own, source, settings.normalize_length)[: settings.nbest]
+            for own, source in zip(found, sources, strict=True)
+        ]
 
     def bytes_for(self, frames: int, tokens: float) -> float:
         """Roughly what searching one utterance takes."""
         vocabulary, beam = len(self.tokenizer.tokens), self._options.beam_size
-        blocks = self._stack.blocks if self._stack else []
+        blocks = self._decoder.stack.blocks if self._decoder and self._decoder.stack else []
         cached = sum(2 * math.prod(block.own.heads) for block in blocks)
         posteriors = 4 * frames * vocabulary * (self._ctc_weight > 0)
         return 4 * (posteriors + cached * (frames + 2 * beam * tokens) + 5 * beam * vocabulary)

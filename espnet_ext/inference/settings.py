@@ -27,7 +27,8 @@ def settings_for(
         decoding = validate(Decoding, {**base, **own}, place)
         if unused := sorted(own.keys() & {*idle, *decoding.idle_keys()}):
             log.warning(
-                "No effect, without that LM or a search for transcripts: %s.", ", ".join(unused)
+                "No effect, without that LM or memory, or a search for transcripts: %s.",
+                ", ".join(unused),
             )
         return decoding
 

@@ -28,12 +28,13 @@ class Subnets:
     st: Head | None
     md_encoder: Any
     """Set in a multi-decoder."""
+    reads_text: bool = False
 
 
 def subnets(model: Any) -> Subnets:
     if not hasattr(model, "md_encoder"):
         if not hasattr(model, "ctc"):
-            return Subnets(None, Head(model.decoder, None), None)
+            return Subnets(None, Head(model.decoder, None), None, reads_text=True)
         return Subnets(Head(model.decoder, model.ctc), None, None)
     asr = Head(getattr(model, "extra_asr_decoder", None), getattr(model, "ctc", None))
     st = Head(model.decoder, getattr(model, "st_ctc", None))
@@ -59,6 +60,11 @@ def check_settings(nets: Subnets, decoding: Decoding, place: str) -> None:
         require(nets.md_encoder, "only a multi-decoder translates from given transcripts")
     if decoding.intermediates == "greedy_ctc":
         require(nets.asr and nets.asr.ctc, "greedy_ctc needs a model trained with source CTC")
+    if decoding.ensemble or decoding.memory_file:
+        require(
+            nets.st and (nets.asr or nets.reads_text),
+            "an ensemble or a memory needs a model that translates, and has transcripts",
+        )
     transcription = decoding.transcription()
     if nets.asr is None:
         require(

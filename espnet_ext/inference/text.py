@@ -36,7 +36,9 @@ class TextTranslator:
         self._precision: Any = Int8(device) if decoding.int8 else nullcontext
         self.source = trained.tokenizer("src_")
         self._model, self._device = trained.model, torch.device(device)
-        self._pass = Pass(nets.st, trained.tokenizer(), decoding.translation(), device)
+        self._pass = Pass(
+            nets.st, trained.tokenizer(), decoding.translation(), device, decoding.aids()
+        )
         pieces = self._pass.tokenizer.tokens[2:-1]
         self._piece_length = 1 if self._pass.tokenizer.kind == "char" else fmean(map(len, pieces))
 
@@ -57,7 +59,8 @@ class TextTranslator:
         # ConvS2S's weights are normalised once, not at each step.
         with parametrize.cached(), self._precision():
             memory = encode_text(self._model, tokens, self._device)
-            found = self._pass.search(memory, [memory], torch.tensor(limits, device=self._device))
+            caps = torch.tensor(limits, device=self._device)
+            found = self._pass.search(memory, [memory], caps, sentences)
         return [self._pass.spell(hypotheses) for hypotheses in found]
 
 

@@ -7,8 +7,9 @@ from itertools import chain
 from typing import Any
 
 import torch
+from torch.nn.utils import parametrize
 
-from espnet_ext.config.decoding import Decoding, PassSettings
+from espnet_ext.config.decoding import AidSettings, Decoding, PassSettings
 from espnet_ext.data.audio import Samples
 from espnet_ext.errors import UserError
 from espnet_ext.inference.encoding import SpeechEncoder, encode_intermediates
@@ -47,13 +48,15 @@ class Translator:
         self._encode = SpeechEncoder(trained.model, device)
 
         @cache
-        def make(head: Head | None, prefix: str, settings: PassSettings) -> Pass | None:
-            return Pass(head, trained.tokenizer(prefix), settings, device) if head else None
+        def make(
+            head: Head | None, prefix: str, settings: PassSettings, aids: AidSettings | None = None
+        ) -> Pass | None:
+            return Pass(head, trained.tokenizer(prefix), settings, device, aids) if head else None
 
         self._passes = [
             (
                 make(nets.asr, "src_" if nets.st else "", decoding.transcription()),
-                make(nets.st if translate else None, "", decoding.translation()),
+                make(nets.st if translate else None, "", decoding.translation(), decoding.aids()),
             )
             for decoding in decodings
         ]
@@ -76,7 +79,7 @@ class Translator:
         self, clips: Sequence[Samples], given: Sequence[str] | None = None
     ) -> list[list[Result]]:
         """Each clip's result under each setting. `given` holds any gold transcripts."""
-        with torch.inference_mode(), self._precision():
+        with torch.inference_mode(), parametrize.cached(), self._precision():
             return self._decode(clips, given)
 
     def _decode(self, clips: Sequence[Samples], given: Sequence[str] | None) -> list[list[Result]]:
@@ -91,9 +94,11 @@ class Translator:
         )
         for trial, (asr, st) in enumerate(self._passes):
             found = transcribe(asr) if asr else []
-            translations = self._translate(st, lower, upper, found) if st else []
+            spelled = [asr.spell(each) for each in found] if asr else []
+            sources = [given[n] for n in usable] if given else [best.text for best, *_ in spelled]
+            translations = self._translate(st, lower, upper, found, sources) if st else []
             for row, n in enumerate(usable):
-                transcript = asr.spell(found[row]) if asr else None
+                transcript = spelled[row] if asr else None
                 results[n][trial] = Result(
                     [Candidate(given[n], 0.0)] if given else transcript,
                     st.spell(translations[row]) if st else None,
@@ -114,7 +119,12 @@ class Translator:
         return [[Hypothesis(tokens, 0.0)] for tokens in transcripts]
 
     def _translate(
-        self, st: Pass, lower: Memory, upper: Memory, transcripts: list[list[Hypothesis]]
+        self,
+        st: Pass,
+        lower: Memory,
+        upper: Memory,
+        transcripts: list[list[Hypothesis]],
+        sources: Sequence[str],
     ) -> list[list[Hypothesis]]:
         # ESPnet's cap is the decoder's input length, which cuts a translation that outgrows its
         # transcript. Ours is a token for each frame, twice the transcript, or 20 at the least.
@@ -127,4 +137,4 @@ class Translator:
             limits = torch.maximum(limits, 2 * lengths)
         if st.tokenizer.kind == "char":
             limits = 2 * limits
-        return st.search(upper, memories, limits)
+        return st.search(upper, memories, limits, sources)

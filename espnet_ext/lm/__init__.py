@@ -1,1 +1,1 @@
-"""N-gram estimation and KenLM queries."""
+"""Counted models of text: n-grams, and a translation memory with its lexicon."""

@@ -1,4 +1,4 @@
-"""Language models, interpolated."""
+"""Several scorers as one distribution."""
 
 import math
 from collections.abc import Sequence
@@ -21,8 +21,18 @@ class MixtureScorer:
 
     def score(self, state: list[Any]) -> tuple[Tensor, list[Any]]:
         each = [scorer.score(own) for scorer, own in zip(self._scorers, state, strict=True)]
-        total = torch.stack([scores for scores, _ in each]).logsumexp(0)
-        return (total - math.log(len(each))).clamp_(max=0), [own for _, own in each]
+        joined = self._join(torch.stack([scores for scores, _ in each]))
+        return joined.clamp_(max=0), [own for _, own in each]
+
+    def _join(self, scores: Tensor) -> Tensor:
+        return scores.logsumexp(0) - math.log(len(scores))
 
     def select(self, state: list[Any], selection: Selection) -> list[Any]:
         return [s.select(own, selection) for s, own in zip(self._scorers, state, strict=True)]
+
+
+class EnsembleScorer(MixtureScorer):
+    """The geometric mean of their probabilities, normalised."""
+
+    def _join(self, scores: Tensor) -> Tensor:
+        return scores.mean(0).log_softmax(2)

@@ -79,7 +79,8 @@ def _packs(exp: Experiment, layouts: list[Layout]) -> Iterator[Step]:
 
 def _used_by(recipe: Recipe, systems: Iterable[str]) -> set[str]:
     """The models and LMs that are left to these systems' tables to ask for."""
-    models = ancestry(recipe, (recipe.systems[name].model for name in systems))
+    named = (recipe.systems[name] for name in systems)
+    models = ancestry(recipe, (each for s in named for each in (s.model, *s.ensemble)))
     lms = {lm for name in systems for lm in recipe.systems[name].lms}
     return {*lms, *models, *(each for model in models for each in spread(recipe, model))}
 

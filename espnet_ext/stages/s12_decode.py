@@ -20,6 +20,7 @@ from espnet_ext.inference.folders import locate
 from espnet_ext.inference.long_clips import require_whole
 from espnet_ext.inference.results import Decoded
 from espnet_ext.inference.subnets import check_settings, require_transcripts, subnets
+from espnet_ext.lm.memory import read_pairs
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages import models, s01_data, s03_audio, s11_train, sources, transcripts
 from espnet_ext.stages.systems import Variant
@@ -152,6 +153,8 @@ def _check_own_lms(variant: Variant) -> None:
             path = variant.values[key]
             if "ngram" in key:
                 load_lm(path)
+            elif key == "memory_file":
+                read_pairs(path)
             else:
                 locate(path, variant.values.get(key.replace("file", "train_config")))
 

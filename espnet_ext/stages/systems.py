@@ -23,7 +23,7 @@ from espnet_ext.config.recipe import GOLD, Grid, System
 from espnet_ext.config.run import Options
 from espnet_ext.errors import UserError
 from espnet_ext.pipeline.step import Step
-from espnet_ext.stages import models, s05_tokens, s07_lm, s09_ngram, transcripts
+from espnet_ext.stages import models, s05_tokens, s07_lm, s09_memory, s09_ngram, transcripts
 from espnet_ext.stages.experiment import Experiment
 
 
@@ -42,6 +42,7 @@ class Variant:
     """The decoding settings, before tuning."""
     tune: Grid
     lms: list[Step]
+    """And any memory and ensemble."""
     keyed: dict[str, Any]
     """The settings as they enter a key."""
     place: str
@@ -128,6 +129,8 @@ def _variants(
     source = (system.source or model.source) if model.task == "mt" else None
     tune = named(system.tune)
     lms, lm_values = _language_models(exp, system, place)
+    aids, aid_values = _aids(exp, system)
+    lms, lm_values = lms + aids, lm_values | aid_values
     unused = set(FIRST_PASS_KEYS if source else ())
     for key in sorted(unused & {*system.args, *system.grid, *tune, *lm_values}):
         raise UserError(f"{place}: an MT model has no {key}. Set it on the source's own system.")
@@ -137,14 +140,16 @@ def _variants(
         tries = [validate(Decoding, values | candidate, place) for candidate in points(tune)]
         idle = set.intersection(*(decoding.idle_keys() for decoding in tries))
         for key in tune:
-            if key in named(point) or key in FILE_KEYS:
+            if key in (*named(point), *FILE_KEYS, "ensemble"):
                 raise UserError(f"{place}: {key} cannot be tuned: it is a file, or in the grid.")
         for key in idle & {*tune, *named(point)}:
             raise UserError(
-                f"{place}: {key} varies, but has no effect: the system has no such LM, "
-                "or does not search for transcripts. Remove it, or add the LM to lms."
+                f"{place}: {key} varies, but has no effect: the system has no such LM or memory, "
+                "or does not search for transcripts. Remove it, or add what it weights."
             )
         keyed = tries[0].model_dump(exclude={*BATCHING_KEYS, *tune, *lm_values, *idle, *unused})
+        if keyed.get("ensemble"):
+            raise UserError(f"{place}: name the recipe's models in the system's own 'ensemble'.")
         for key in FILE_KEYS:
             if keyed.get(key) is not None:
                 values[key] = exp.input_file(keyed[key])
@@ -208,4 +213,18 @@ def _language_models(
             )
         steps.append(step)
         values |= named
+    return steps, values
+
+
+def _aids(exp: Experiment, system: System) -> tuple[list[Step], dict[str, Any]]:
+    """The same for its ensemble and its memory."""
+    from espnet_ext.stages import s11_train  # which needs systems, for teachers
+
+    for name in system.ensemble:
+        s05_tokens.require_same(exp, name, system.model, "tgt")
+    steps = [s11_train.step(exp, name) for name in system.ensemble]
+    values: dict[str, Any] = {"ensemble": [step.folder for step in steps]} if steps else {}
+    if system.memory:
+        steps.append(s09_memory.step(exp))
+        values["memory_file"] = steps[-1].folder / s09_memory.PAIRS
     return steps, values

@@ -15,6 +15,7 @@ asr_tune_metric: cer
 
 setups:
   text: {src_nbpe: 1000}  # 50 pieces suit CTC, but not a text encoder
+  shorter_pieces: {src_nbpe: 500}
   letters: {src_token_type: char, speed_perturb_factors: []}
   untranscribed: {use_src_lang: false}
   untranscribed_once: {use_src_lang: false, speed_perturb_factors: []}
@@ -48,6 +49,16 @@ models:
     source: ngram
     init: mt
     args: {max_epoch: 5, optim_conf: {lr: 0.001}, scheduler_conf: {max_steps: 450}}
+
+  transformer: {setup: shorter_pieces, source: gold, config: conf/train_mt_transformer.yaml}
+  second: {setup: text, source: gold, config: conf/train_mt_transformer.yaml, args: {seed: 1}}
+  third:
+    {setup: shorter_pieces, source: gold, config: conf/train_mt_transformer.yaml, args: {seed: 2}}
+  unsampled:
+    setup: shorter_pieces
+    source: gold
+    config: conf/train_mt_transformer.yaml
+    args: {src_tokenizer_encode_conf: {enable_sampling: false}}
 
   conformer: {setup: untranscribed, config: conf/train_conformer.yaml}
   w2v_ctc: {setup: letters, task: asr, config: conf/train_asr_w2v.yaml}

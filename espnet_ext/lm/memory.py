@@ -1,0 +1,59 @@
+"""A translation memory: sentence pairs, found by how like a query their sources are."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from espnet_ext.errors import UserError
+from espnet_ext.files import canonical, read_lines, write_text
+
+LARGEST_MB = 20
+_LETTERS = (2, 5)
+
+type Pair = tuple[str, str]
+
+
+def write_pairs(path: Path, pairs: Iterable[Pair]) -> None:
+    write_text(path, "".join(f"{source}\t{target}\n" for source, target in pairs))
+
+
+def read_pairs(path: Path) -> list[Pair]:
+    """Each once, sorted, and without those that lack a side."""
+    if path.is_file() and path.stat().st_size > LARGEST_MB * 10**6:
+        raise UserError(f"{path} is over {LARGEST_MB} MB. Keep the pairs most like the speech.")
+    pairs = set()
+    for number, line in enumerate(read_lines(path, strip=False), 1):
+        if not line.strip():
+            continue
+        source, *rest = map(canonical, line.split("\t"))
+        if not rest or any(rest[1:]):
+            raise UserError(f"{path}:{number}: write a transcript, a tab and its translation.")
+        if source and rest[0]:
+            pairs.add((source, rest[0]))
+    if not pairs:
+        raise UserError(f"{path} has no pairs. Write a transcript, a tab and its translation.")
+    return sorted(pairs)
+
+
+class Index:
+    """TF-IDF of runs of letters, which survive most of a recogniser's errors."""
+
+    def __init__(self, sources: Sequence[str]) -> None:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        self._vectorizer = TfidfVectorizer(
+            analyzer="char", ngram_range=_LETTERS, sublinear_tf=True, dtype=np.float32
+        )
+        self._vectors = self._vectorizer.fit_transform(f" {s} " for s in sources).T.tocsr()
+
+    def nearest(self, queries: Sequence[str], count: int) -> list[list[tuple[int, float]]]:
+        """Places among the sources, with their cosines, which are all above 0."""
+        cosines = self._vectorizer.transform(f" {q} " for q in queries) @ self._vectors
+        found = []
+        for row in cosines:
+            best = np.lexsort((row.indices, -row.data))[:count]
+            found.append(
+                list(zip(row.indices[best].tolist(), row.data[best].tolist(), strict=True))
+            )
+        return found
