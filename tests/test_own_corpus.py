@@ -224,6 +224,11 @@ def test_the_model_suits_the_data_and_takes_a_step(
     assert config["encoder_conf"]["output_size"] == width
     assert f"--ngpu {ngpu}" in (tmp_path / "r/run.sh").read_text()
     training.check("st", config, "config")
+    recipe = read_yaml(tmp_path / "r/recipe.yaml")
+    assert recipe["systems"]["main"].get("memory", False) == (hours < 10)
+    if hours < 10:
+        training.check("mt", read_yaml(tmp_path / "r/conf/train_mt.yaml"), "config")
+        assert "mt3" in cli("run", tmp_path / "r", "--dry_run", "true")
 
 
 def test_kaldi_directories_and_segment_lists_keep_their_sets(cli, tmp_path):

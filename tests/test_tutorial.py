@@ -9,7 +9,7 @@ from pathlib import Path
 import pysubs2
 
 ROOT = Path(__file__).parent.parent
-SHORTER = "sed -i 's/^max_epoch: .*/max_epoch: 1/' tutorial/conf/train_st.yaml\n"
+SHORTER = "sed -i 's/^max_epoch: .*/max_epoch: 1/' tutorial/conf/*.yaml\n"
 
 
 def test_the_tutorial_runs(tmp_path):

@@ -126,4 +126,6 @@ def new(folder: Path, path: Path, seed: int, ngpu: int | None, **given: Any) -> 
         )
         + ("a GPU." if ngpu else "the CPU.")
     )
+    if choices["mt"]:
+        click.echo("Its transcripts go to a text model, with the training set as a memory.")
     click.echo(f"Next: {shlex.quote(str(folder.absolute() / 'run.sh'))}")

@@ -36,11 +36,11 @@ class _Member:
             )
         trained = load_model(files, device)
         self._model, self._source = trained.model, trained.tokenizer("src_")
-        self._scorers = DecoderScorers(trained.model.decoder, len(target.tokens) - 1)
+        self.scorers = DecoderScorers(trained.model.decoder, len(target.tokens) - 1)
 
     def scorer(self, sources: Sequence[str], device: torch.device) -> Scorer[Any]:
         tokens = [self._source.encode(text) for text in sources]
-        return self._scorers([encode_text(self._model, tokens, device)])
+        return self.scorers([encode_text(self._model, tokens, device)])
 
 
 class Aids:
@@ -57,6 +57,8 @@ class Aids:
             if settings.lexicon_weight:
                 self._lexicon = _lexicon(sources, self._translations, len(target.tokens))
         self.reranks = self._lexicon is not None
+        self.cached = sum(member.scorers.cached for member in self._members)
+        self.cached += 5 * _NEIGHBOURS if self._index else 0
 
     def around(self, scorer: Scorer[Any], sources: Sequence[str]) -> Scorer[Any]:
         if members := [member.scorer(sources, self._device) for member in self._members]:

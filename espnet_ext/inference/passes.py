@@ -1,6 +1,5 @@
 """One pass of search, over transcripts or translations: which scorers, at what weights."""
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -106,8 +105,7 @@ class Pass:
     def bytes_for(self, frames: int, tokens: float) -> float:
         """Roughly what searching one utterance takes."""
         vocabulary, beam = len(self.tokenizer.tokens), self._options.beam_size
-        blocks = self._decoder.stack.blocks if self._decoder and self._decoder.stack else []
-        cached = sum(2 * math.prod(block.own.heads) for block in blocks)
+        cached = sum(each.cached for each in (self._decoder, self._aids) if each)
         posteriors = 4 * frames * vocabulary * (self._ctc_weight > 0)
         return 4 * (posteriors + cached * (frames + 2 * beam * tokens) + 5 * beam * vocabulary)
 

@@ -68,7 +68,7 @@ def write_recipe(
     (scratch / "conf").mkdir(parents=True)
     for name, data in sets.items():
         data.write(scratch / "corpus" / name)
-    for name in _FILES:
+    for name in (*_FILES, *(["conf/train_mt.yaml"] if choices["mt"] else [])):
         text = templates.get_template(f"{Path(name).name}.jinja").render(choices)
         (scratch / name).write_text(text, encoding="utf-8")
     (scratch / "run.sh").chmod(0o755)

@@ -28,6 +28,25 @@ _MEDIUM = Model(256, 8, 3, 80, 240, 0.002, 150)
 _LARGE = Model(256, 12, 6, 80, 600, 0.002, 150)
 
 
+class TextModels(NamedTuple):
+    """With little data these, and a memory, translate better than a multi-decoder's own half."""
+
+    models: int
+    width: int
+    layers: int
+    src_nbpe: int
+    batch_size: int
+    epochs: int
+    steps: int
+
+
+def _text_models(said: Collection[str], alphabet: int, is_tiny: bool) -> TextModels:
+    batch_size, epochs = max(16, min(48, len(said) // 90)), 40
+    pieces = alphabet + max(30, round(1.3 * sum(map(len, said)) ** 0.5))
+    steps = max(100, epochs * (sum(map(bool, said)) // batch_size))
+    return TextModels(*((1, 96, 2) if is_tiny else (3, 192, 3)), pieces, batch_size, epochs, steps)
+
+
 def choose(
     seconds: Collection[float], said: Collection[str], translated: Collection[str], ngpu: int
 ) -> dict[str, object]:
@@ -55,6 +74,7 @@ def choose(
         "max_wav_duration": max(20, math.ceil(max(usable) / min(speeds, default=1))),
         # Short units let CTC find its alignments early, which decides how a small model ends.
         "src_nbpe": alphabet + (20 if hours < 10 else 300 if hours < 80 else 1000),
+        "mt": _text_models(said, alphabet, model is _TINY) if said and hours < 10 else None,
         "ngram_order": 6 if hours < 10 else 4,
         "tgt_nbpe": len(set("".join(translated))) + max(30, min(8000, round(2 * letters**0.5))),
     }

@@ -15,6 +15,7 @@ from espnet_ext.stages import (
     s01_data,
     s07_lm,
     s08_perplexity,
+    s09_memory,
     s09_ngram,
     s11_train,
     s13_report,
@@ -126,4 +127,7 @@ def run(exp: Experiment, command: Sequence[str]) -> Iterator[str]:
             yield f"As Markdown, CSV and LaTeX, with any plots: {table.link}\n"
         yield from (f"The report: {each.link / s13_report.REPORT}" for each in report)
     if 14 in stages:
-        yield from (f"Packed: {s14_pack.archive(each.link, each.name)}" for each in packs)
+        for pack in packs:
+            yield f"Packed: {s14_pack.archive(pack.link, pack.name)}"
+            if any(part.name.startswith(s09_memory.NAME) for part in pack.inputs):
+                yield "Its memory is the training text: share it only with those who may read that."

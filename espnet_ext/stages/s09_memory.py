@@ -3,12 +3,13 @@
 from functools import cache
 
 from espnet_ext.config.conventions import TEXT_FILES
-from espnet_ext.lm.memory import write_pairs
+from espnet_ext.errors import UserError
+from espnet_ext.lm.memory import LARGEST_MB, write_pairs
 from espnet_ext.pipeline.step import Step
 from espnet_ext.stages import s01_data, transcripts
 from espnet_ext.stages.experiment import Experiment
 
-PAIRS = "pairs.tsv"
+NAME, PAIRS = "translation_memory", "pairs.tsv"
 
 
 @cache
@@ -17,11 +18,17 @@ def step(exp: Experiment) -> Step:
 
     def pairs() -> list[tuple[str, str]]:
         said, translations = (transcripts.sentences(exp, data, side) for side in TEXT_FILES)
-        return [(said[key], translations[key]) for key in sorted(said)]
+        found = [(said[key], translations[key]) for key in sorted(said)]
+        if sum(len(text.encode()) + 1 for pair in found for text in pair) > LARGEST_MB * 10**6:
+            raise UserError(
+                f"The text of '{data}' is over the {LARGEST_MB} MB that a memory holds. "
+                "Remove 'memory: true', or name a file of fewer pairs as memory_file."
+            )
+        return found
 
     own = exp.suffix("train_set", "tgt_lang", "tgt_case", "src_g2p", "approximate_transcripts")
     return Step(
-        exp.named(f"translation_memory{own}"),
+        exp.named(NAME + own),
         9,
         exp.options.expdir,
         lambda out: write_pairs(out / PAIRS, pairs()),

@@ -148,6 +148,26 @@ systems:
   cascade_ft: {label: Cascade + FT, model: mt_ft, tune: {penalty: *bonuses}}
   text: {label: MT of gold transcripts, model: mt, tune: {penalty: *bonuses}}
 
+  # Nothing here is tuned on the 100 validation clips: README.md says how the settings were chosen.
+  unsampled: {label: Transformer cascade, model: unsampled, source: ngram, args: &per_token {beam_size: 20, normalize_length: true}}
+  single: {label: + subword sampling, model: transformer, source: ngram, args: *per_token}
+  ensemble: &ensemble
+    {label: + ensemble of 3, model: transformer, source: ngram, ensemble: [second, third], args: *per_token}
+  memory:
+    <<: *ensemble
+    label: + translation memory
+    memory: true
+    args: {<<: *per_token, lexicon_weight: 0}
+  best: {<<: *ensemble, label: + lexicon (best), memory: true}
+  best_single: {label: Best without the ensemble, model: transformer, source: ngram, memory: true, args: *per_token}
+  joined:
+    label: Best with the multi-decoder in the ensemble
+    model: multi_decoder
+    lms: [src_ngram]
+    ensemble: [transformer, second, third]
+    memory: true
+    args: {<<: *per_token, asr_beam_size: 16, asr_ctc_weight: 0.5, asr_ngram_weight: 0.4, asr_penalty: 1.5}
+
   conformer: {label: Conformer 6+6, model: conformer, tune: {penalty: *bonuses}}
   w2v_ctc: {label: wav2vec 2.0 CTC, model: w2v_ctc}
   w2v_ctc_lm:
@@ -197,6 +217,19 @@ systems:
     tune: {asr_ctc_weight: *some_ctc, asr_lm_weight: *stronger, asr_penalty: *wide}
 
 tables:
+  best:
+    title: The best system, the best single model and the multi-decoder
+    systems: [best, single, ngram]
+    test_sets: [dev, dev_unseen]
+    metrics: [bleu, chrf, cer]
+    baseline: best
+  ablation:
+    title: What each method adds
+    systems: [unsampled, single, ensemble, memory, best, best_single, joined]
+    test_sets: [dev, dev_unseen]
+    metrics: [bleu, chrf]
+    baseline: best
+    on_request: true
   main:
     title: Mboshi-French dev, 514 clips
     systems: [baseline, beams, ctc, ngram, word_ngram, neural_lm, fast_md, gold]
@@ -237,4 +270,4 @@ tables:
     baseline: filterbanks
     on_request: true
 
-pack: [ngram]
+pack: [best, ngram]
