@@ -12,6 +12,7 @@ from espnet2.lm.seq_rnn_lm import SequentialRNNLM
 from test_scorers import END, SIZE, searched, total
 
 import espnet_ext
+from espnet_ext.data.normalize import respeller
 from espnet_ext.data.tables import read_sentences
 from espnet_ext.errors import UserError
 from espnet_ext.lm import lexicon, memory
@@ -110,6 +111,11 @@ def test_a_memory_file_as_people_save_it(tmp_path, monkeypatch):
         path.write_text(text)
         with pytest.raises(UserError, match=message):
             memory.read_pairs(path)
+    path.write_text('"do"\t"say ""one"""\n"re" mi\t"two" or "three"\n')
+    quoted = [('"re" mi', '"two" or "three"'), ("do", 'say "one"')]
+    assert memory.read_pairs(path) == quoted
+    memory.write_pairs(path, quoted := [*quoted, ("fa", '"four"')])
+    assert memory.read_pairs(path) == quoted
     monkeypatch.setattr(memory, "LARGEST_MB", 0)
     path.write_text("do\tone")
     with pytest.raises(UserError, match="is over"):
@@ -177,12 +183,20 @@ def test_the_command_and_the_pack_give_the_recipes_system(cli, aided, trained, t
     assert "outside it" in cli("decode", tmp_path / "open", test, tmp_path / "c", fails=True)
 
 
+def test_text_is_respelt_with_what_an_alphabet_has():
+    assert respeller(set("lhomeé-' "))("L’Homme-É, « ho » !") == "l'homme-é ho"
+    assert respeller(set("Llhome’. "))("L'Homme ß.") == "L’homme ß."
+
+
 def test_a_users_memory_changes_a_translation(trained, tmp_path):
     clip, path = trained / "corpus/test/test000.wav", tmp_path / "pairs.tsv"
     said = espnet_ext.load(trained / "exp/md").translate(clip)
-    path.write_text(f"{said.transcript}\tyes if yes\n")
+    path.write_text(f"{said.transcript.upper()}!\t«Yes IF yes»\n{said.transcript}\tда\n")
     model = espnet_ext.load(trained / "exp/md", memory_file=path, memory_weight=100)
     assert model.translate(clip).translation == "yes if yes" != said.translation
+    path.write_text("yes\tда\n")
+    with pytest.raises(UserError, match="second column"):
+        espnet_ext.load(trained / "exp/md", memory_file=path).translate(clip)
 
 
 def test_unfit_aids_are_refused(cli, aided, trained, tmp_path):

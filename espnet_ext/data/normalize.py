@@ -1,6 +1,7 @@
 """ESPnet's text cases: ``tc`` as written, ``lc`` lowercased, ``lc.rm`` also unpunctuated."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 import regex
 
@@ -32,3 +33,18 @@ def normalize(sentence: str, case: str) -> str:
     if case == "lc.rm":
         sentence = _PUNCTUATION.sub("", _APOSTROPHE.sub("'", sentence))
     return canonical(sentence)
+
+
+def respeller(alphabet: set[str]) -> Callable[[str], str]:
+    """Lowers the capitals that `alphabet` lacks, and drops the punctuation that it lacks."""
+
+    @cache
+    def respell(character: str) -> str:
+        if character in alphabet:
+            return character
+        twin = {"’": "'", "'": "’"}.get(character)
+        if twin:
+            return twin if twin in alphabet else ""
+        return normalize(character, "lc.rm")
+
+    return lambda sentence: canonical("".join(map(respell, sentence)))

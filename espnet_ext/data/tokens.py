@@ -36,6 +36,10 @@ class Tokenizer:
     def unknown(self) -> int:
         return self._ids[UNKNOWN]
 
+    @property
+    def alphabet(self) -> set[str]:
+        return set(self.decode(range(2, len(self.tokens) - 1))) | {" "}
+
     def pieces(self, sentence: str) -> list[str]:
         if self._bpe is not None:
             return self._bpe.encode(sentence, out_type=str)

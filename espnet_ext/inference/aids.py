@@ -1,8 +1,9 @@
 """What a translation pass can draw from the transcript: MT models, a memory and its lexicon."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import torch
 
 from espnet_ext.config.decoding import AidSettings
+from espnet_ext.data.normalize import normalize, respeller
 from espnet_ext.data.tokens import Tokenizer
 from espnet_ext.errors import UserError
 from espnet_ext.inference.encoding import encode_text
@@ -24,6 +26,31 @@ from espnet_ext.search.beam import Hypothesis
 from espnet_ext.search.scorer import Scorer
 
 _NEIGHBOURS = 24
+
+log = logging.getLogger(__name__)
+
+
+def _plain(source: str) -> str:
+    return normalize(source, "lc.rm")
+
+
+def _read_memory(path: Path, target: Tokenizer) -> list[tuple[str, tuple[int, ...]]]:
+    pairs, respell = read_pairs(path), respeller(target.alphabet)
+    spelt = ((_plain(source), tuple(target.encode(respell(text)))) for source, text in pairs)
+    usable = [(source, ids) for source, ids in spelt if source and target.unknown not in ids]
+    if 2 * len(usable) < len(pairs):
+        raise UserError(
+            f"{path}: the model cannot spell most of its translations. Put them in the second "
+            "column, in the language that the model writes."
+        )
+    if len(usable) < len(pairs):
+        _warn_of_unspelt(path, len(pairs) - len(usable))
+    return sorted(set(usable))
+
+
+@cache
+def _warn_of_unspelt(path: Path, count: int) -> None:
+    log.warning("%s: leaving out %d pairs that the model cannot spell.", path, count)
 
 
 class _Member:
@@ -50,8 +77,8 @@ class Aids:
         self._members = [_Member(path, target, device) for path in settings.ensemble]
         self._index = self._lexicon = None
         if settings.memory_file:
-            sources, translations = zip(*read_pairs(settings.memory_file), strict=True)
-            self._translations = tuple(tuple(target.encode(text)) for text in translations)
+            pairs = _read_memory(settings.memory_file, target)
+            sources, self._translations = zip(*pairs, strict=True)
             if settings.memory_weight:
                 self._index = _index(sources)
             if settings.lexicon_weight:
@@ -67,7 +94,7 @@ class Aids:
             return scorer
         neighbours = [
             [(self._translations[place], cosine) for place, cosine in own]
-            for own in self._index.nearest(sources, _NEIGHBOURS)
+            for own in self._index.nearest([*map(_plain, sources)], _NEIGHBOURS)
         ]
         weight = self._settings.memory_weight
         return MemoryScorer(scorer, neighbours, weight, self._end, self._device)
@@ -77,7 +104,7 @@ class Aids:
         assert self._lexicon
         length = fmean(len(each.tokens) + 1 for each in found) if per_token else 1
         weight = self._settings.lexicon_weight / length
-        gains = self._lexicon.scores(source, [each.tokens for each in found])
+        gains = self._lexicon.scores(_plain(source), [each.tokens for each in found])
         scored = (replace(h, score=h.score + weight * g) for h, g in zip(found, gains, strict=True))
         return sorted(scored, key=lambda each: -each.score)
 

@@ -1,5 +1,6 @@
 """A translation memory: sentence pairs, found by how like a query their sources are."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,12 +11,22 @@ from espnet_ext.files import canonical, read_lines, write_text
 
 LARGEST_MB = 20
 _LETTERS = (2, 5)
+_QUOTED = re.compile('"(?:[^"]|"")*"')
+"""A cell as a spreadsheet quotes it. Any other quotes are text."""
 
 type Pair = tuple[str, str]
 
 
+def _cell(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
+
+
+def _text(cell: str) -> str:
+    return canonical(cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell)
+
+
 def write_pairs(path: Path, pairs: Iterable[Pair]) -> None:
-    write_text(path, "".join(f"{source}\t{target}\n" for source, target in pairs))
+    write_text(path, "".join(f"{_cell(source)}\t{_cell(target)}\n" for source, target in pairs))
 
 
 def read_pairs(path: Path) -> list[Pair]:
@@ -26,9 +37,12 @@ def read_pairs(path: Path) -> list[Pair]:
     for number, line in enumerate(read_lines(path, strip=False), 1):
         if not line.strip():
             continue
-        source, *rest = map(canonical, line.split("\t"))
+        source, *rest = map(_text, line.split("\t"))
         if not rest or any(rest[1:]):
-            raise UserError(f"{path}:{number}: write a transcript, a tab and its translation.")
+            raise UserError(
+                f"{path}:{number}: the line has {'more than two columns' if rest else 'no tab'}. "
+                "Write a transcript, a tab and its translation."
+            )
         if source and rest[0]:
             pairs.add((source, rest[0]))
     if not pairs:

@@ -148,25 +148,33 @@ systems:
   cascade_ft: {label: Cascade + FT, model: mt_ft, tune: {penalty: *bonuses}}
   text: {label: MT of gold transcripts, model: mt, tune: {penalty: *bonuses}}
 
-  # Nothing here is tuned on the 100 validation clips: README.md says how the settings were chosen.
-  unsampled: {label: Transformer cascade, model: unsampled, source: ngram, args: &per_token {beam_size: 20, normalize_length: true}}
-  single: {label: + subword sampling, model: transformer, source: ngram, args: *per_token}
-  ensemble: &ensemble
-    {label: + ensemble of 3, model: transformer, source: ngram, ensemble: [second, third], args: *per_token}
+  # These are not tuned on the 100 validation clips: README.md says how their settings were chosen.
+  single: &single
+    label: Transformer cascade
+    model: transformer
+    source: ngram
+    args: &per_token {beam_size: 20, normalize_length: true}
+  unsampled: {<<: *single, label: Cascade without subword sampling, model: unsampled}
+  ensemble: &ensemble {<<: *single, label: + ensemble of 3, ensemble: [second, third]}
   memory:
     <<: *ensemble
     label: + translation memory
     memory: true
     args: {<<: *per_token, lexicon_weight: 0}
   best: {<<: *ensemble, label: + lexicon (best), memory: true}
-  best_single: {label: Best without the ensemble, model: transformer, source: ngram, memory: true, args: *per_token}
+  best_single: {<<: *single, label: Best without the ensemble, memory: true}
   joined:
     label: Best with the multi-decoder in the ensemble
     model: multi_decoder
     lms: [src_ngram]
     ensemble: [transformer, second, third]
     memory: true
-    args: {<<: *per_token, asr_beam_size: 16, asr_ctc_weight: 0.5, asr_ngram_weight: 0.4, asr_penalty: 1.5}
+    args:
+      <<: *per_token
+      asr_beam_size: 16
+      asr_ctc_weight: 0.5
+      asr_ngram_weight: 0.4
+      asr_penalty: 1.5
 
   conformer: {label: Conformer 6+6, model: conformer, tune: {penalty: *bonuses}}
   w2v_ctc: {label: wav2vec 2.0 CTC, model: w2v_ctc}
