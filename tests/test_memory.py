@@ -15,6 +15,9 @@ import espnet_ext
 from espnet_ext.data.normalize import respeller
 from espnet_ext.data.tables import read_sentences
 from espnet_ext.errors import UserError
+from espnet_ext.inference.folders import locate
+from espnet_ext.inference.packs import Bundle
+from espnet_ext.inference.settings import settings_for
 from espnet_ext.lm import lexicon, memory
 from espnet_ext.scorers.memory import BELIEF, BY_MATCH, LIKENESS, MemoryScorer
 from espnet_ext.scorers.mixture import EnsembleScorer
@@ -195,8 +198,16 @@ def test_a_users_memory_changes_a_translation(trained, tmp_path):
     model = espnet_ext.load(trained / "exp/md", memory_file=path, memory_weight=100)
     assert model.translate(clip).translation == "yes if yes" != said.translation
     path.write_text("yes\tда\n")
-    with pytest.raises(UserError, match="second column"):
+    with pytest.raises(UserError, match="it lacks да.*second column"):
         espnet_ext.load(trained / "exp/md", memory_file=path).translate(clip)
+
+
+def test_a_users_memory_does_not_inherit_the_packs_weights(trained, tmp_path):
+    tuned = {"memory_file": tmp_path / "own.tsv", "memory_weight": 0, "beam_size": 3}
+    bundle = Bundle(locate(trained / "exp/md"), decoding=tuned)
+    assert settings_for(bundle, {}, {}, "").model.memory_weight == 0
+    replaced = settings_for(bundle, {}, {"memory_file": tmp_path / "new.tsv"}, "").model
+    assert (replaced.memory_weight, replaced.beam_size) == (1, 3)
 
 
 def test_unfit_aids_are_refused(cli, aided, trained, tmp_path):

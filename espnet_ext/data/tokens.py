@@ -50,6 +50,10 @@ class Tokenizer:
     def encode(self, sentence: str) -> list[int]:
         return [self._ids.get(piece, self.unknown) for piece in self.pieces(sentence)]
 
+    def unspellable(self, sentence: str) -> set[str]:
+        """Its characters, or under a vocabulary of words its words, that the tokens lack."""
+        return {p for p in self.pieces(sentence) if self._ids.get(p, self.unknown) == self.unknown}
+
     def shape(self, sentence: str) -> str:
         """A sentence's entry in one of ESPnet's shape files."""
         return f"{len(self.pieces(sentence))},{len(self.tokens)}"

@@ -36,21 +36,26 @@ def _plain(source: str) -> str:
 
 def _read_memory(path: Path, target: Tokenizer) -> list[tuple[str, tuple[int, ...]]]:
     pairs, respell = read_pairs(path), respeller(target.alphabet)
-    spelt = ((_plain(source), tuple(target.encode(respell(text)))) for source, text in pairs)
-    usable = [(source, ids) for source, ids in spelt if source and target.unknown not in ids]
-    if 2 * len(usable) < len(pairs):
-        raise UserError(
-            f"{path}: the model cannot spell most of its translations. Put them in the second "
-            "column, in the language that the model writes."
+    usable, unspelt = set(), []
+    for source, text in pairs:
+        ids = tuple(target.encode(text := respell(text)))
+        if target.unknown in ids:
+            unspelt.append(text)
+        else:
+            usable.add((_plain(source), ids))
+    if unspelt:
+        lacking = ", ".join(sorted(target.unspellable(unspelt[0])))
+        fault = (
+            f"{path}: the model cannot spell {len(unspelt)} of the {len(pairs)} translations. "
+            f"For {unspelt[0]!r} it lacks {lacking}."
         )
-    if len(usable) < len(pairs):
-        _warn_of_unspelt(path, len(pairs) - len(usable))
-    return sorted(set(usable))
+        if 2 * len(unspelt) > len(pairs):
+            raise UserError(f"{fault} Reword them, and check that they are the second column.")
+        _warn_once(f"{fault} They are left out.")
+    return sorted(usable)
 
 
-@cache
-def _warn_of_unspelt(path: Path, count: int) -> None:
-    log.warning("%s: leaving out %d pairs that the model cannot spell.", path, count)
+_warn_once = cache(log.warning)
 
 
 class _Member:

@@ -34,7 +34,10 @@ def settings_for(
 
     if bundle.model.task == "asr" and not bundle.mt_model:
         written, given = for_recogniser(written, shared=True), for_recogniser(given)
-    base = {**bundle.decoding, **written}
+    base = dict(bundle.decoding)
+    if "memory_file" in {*written, *given}:  # the pack's weights were tuned for its own
+        base = {key: base[key] for key in base.keys() - {"memory_weight", "lexicon_weight"}}
+    base |= written
     if bundle.model.task == "mt":
         return Settings(checked(only(base, "tgt"), given, FIRST_PASS_KEYS))
     if bundle.mt_model:

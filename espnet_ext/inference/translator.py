@@ -67,13 +67,9 @@ class Translator:
         return max(each.bytes_for(frames, 10 * _TOKENS_A_SECOND) for each in passes) / 10
 
     def unspellable(self, transcript: str) -> set[str]:
-        """Its characters, or under a vocabulary of words its words, that the model lacks."""
         asr = self._passes[0][0]
         assert asr is not None
-        pieces = zip(
-            asr.tokenizer.pieces(transcript), asr.tokenizer.encode(transcript), strict=True
-        )
-        return {piece for piece, token in pieces if token == asr.tokenizer.unknown}
+        return asr.tokenizer.unspellable(transcript)
 
     def __call__(
         self, clips: Sequence[Samples], given: Sequence[str] | None = None

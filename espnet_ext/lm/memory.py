@@ -41,7 +41,7 @@ def read_pairs(path: Path) -> list[Pair]:
         if not rest or any(rest[1:]):
             raise UserError(
                 f"{path}:{number}: the line has {'more than two columns' if rest else 'no tab'}. "
-                "Write a transcript, a tab and its translation."
+                "Write a transcript, a tab and its translation, with no line break in either."
             )
         if source and rest[0]:
             pairs.add((source, rest[0]))

@@ -18,7 +18,7 @@ def step(exp: Experiment) -> Step:
 
     def pairs() -> list[tuple[str, str]]:
         said, translations = (transcripts.sentences(exp, data, side) for side in TEXT_FILES)
-        found = [(said[key], translations[key]) for key in sorted(said)]
+        found = [(said[key], translations[key]) for key in sorted(said) if said[key]]
         if sum(len(text.encode()) + 1 for pair in found for text in pair) > LARGEST_MB * 10**6:
             raise UserError(
                 f"The text of '{data}' is over the {LARGEST_MB} MB that a memory holds. "
