@@ -13,11 +13,12 @@ SHORTER = "sed -i 's/^max_epoch: .*/max_epoch: 1/' tutorial/conf/*.yaml\n"
 
 
 def test_the_tutorial_runs(tmp_path):
-    """Only the number of epochs is cut."""
+    """Only the epochs are cut, and the cores: threads that wait for a busy core spin."""
     page = (ROOT / "docs/tutorial.md").read_text()
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
     (python,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    script = script.replace("tutorial/run.sh", SHORTER + "tutorial/run.sh") + 'python -c "$0"'
+    script = script.replace("tutorial/run.sh", SHORTER + "tutorial/run.sh --nj 1")
+    script += 'python -c "$0"'
     for folder in ("docs", "egs2"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     result = subprocess.run(
