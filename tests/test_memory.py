@@ -220,23 +220,3 @@ def test_unfit_aids_are_refused(cli, aided, trained, tmp_path):
         tmp_path, setups={"far": {"tgt_nbpe": 30}}, models=models, systems=systems
     )
     assert "needs the tgt tokens of 'mt'" in cli("run", tmp_path, fails=True)
-
-
-@pytest.mark.parametrize("workers", [0, 1])
-def test_sampled_pieces_follow_the_seed(cli, tmp_path, workers):
-    sampled = {
-        "src_tokenizer_encode_conf": {"enable_sampling": True, "alpha": 0.1, "nbest_size": -1}
-    }
-    args = {"max_epoch": 2, "num_workers": workers}
-    models = {
-        "plain": {"task": "mt", "args": args},
-        "mt": {"task": "mt", "args": args | sampled},
-        "again": {"task": "mt", "args": args | sampled | {"patience": 9}},
-    }
-    tones.write_text_recipe(tmp_path, models=models, src_bpemode="unigram")
-    cli("run", tmp_path, "--nj", 1, "--stop_stage", 11)
-    plain, first, again = (
-        torch.load(tmp_path / "exp" / name / "model.pth")["frontend.embed.0.weight"]
-        for name in models
-    )
-    assert torch.equal(first, again) and not torch.equal(first, plain)

@@ -26,7 +26,6 @@ from espnet_ext.nets.faster import fast_autocast
 from espnet_ext.nets.memory import unless_out_of_memory
 from espnet_ext.progress import progress
 from espnet_ext.tasks.history import CHECKPOINT
-from espnet_ext.tasks.sampling import seeded
 from espnet_ext.tasks.schedules import thawing
 from espnet_ext.tasks.splitting import Splitting
 
@@ -40,7 +39,6 @@ class SafeTrainer(Trainer):
     """ESPnet overwrites its one checkpoint in place, so the last is moved aside just before."""
 
     teacher: Teacher | None = None
-    samples_pieces = False
     decoded: Callable[[nn.Module], dict[str, float]] | None = None
     """Gives more figures for each validation."""
 
@@ -62,8 +60,7 @@ class SafeTrainer(Trainer):
         cls, *, model: nn.Module, iterator: Any, reporter: Any, options: Any, **parts: Any
     ) -> bool:
         bare = _bare(model)
-        batches = seeded(iterator) if cls.samples_pieces else iterator
-        batches = thawing(batches, bare, bare.freeze_steps, reporter.get_total_count())
+        batches = thawing(iterator, bare, bare.freeze_steps, reporter.get_total_count())
         if cls.teacher is not None:
             batches = ((keys, cls.teacher.teach(batch)) for keys, batch in batches)
         title = f"epoch {reporter.get_epoch()}/{options.max_epoch}"

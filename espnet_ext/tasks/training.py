@@ -21,7 +21,6 @@ from espnet_ext.nets import hub
 from espnet_ext.nets.allocator import keep_freed_memory
 from espnet_ext.tasks import schedules
 from espnet_ext.tasks.classes import TASKS, require_searchable
-from espnet_ext.tasks.sampling import samples_pieces
 from espnet_ext.tasks.transfer import check_init_param
 
 _TRIAL_TOKENS = ["<blank>", "<unk>", "<space>", "a", "b", "c", "<sos/eos>"]
@@ -166,8 +165,7 @@ def train(
     args.version = espnet2.__version__
     resolve_distributed_mode(args)
     args.allow_variable_data_keys |= teacher is not None  # for the transcript that it reads
-    helpers: dict[str, Any] = {"teacher": teacher, "decoded": decoded and staticmethod(decoded)}
-    helpers["samples_pieces"] = samples_pieces(args)
+    helpers = {"teacher": teacher, "decoded": decoded and staticmethod(decoded)}
     trainer = type("Trainer", (TASKS[task].trainer,), helpers)
     runner: Any = type("Task", (TASKS[task],), {"trainer": trainer})
     with warnings.catch_warnings():

@@ -54,11 +54,6 @@ models:
   second: {setup: text, source: gold, config: conf/train_mt_transformer.yaml, args: {seed: 1}}
   third:
     {setup: shorter_pieces, source: gold, config: conf/train_mt_transformer.yaml, args: {seed: 2}}
-  unsampled:
-    setup: shorter_pieces
-    source: gold
-    config: conf/train_mt_transformer.yaml
-    args: {src_tokenizer_encode_conf: {enable_sampling: false}}
 
   conformer: {setup: untranscribed, config: conf/train_conformer.yaml}
   w2v_ctc: {setup: letters, task: asr, config: conf/train_asr_w2v.yaml}
@@ -154,14 +149,13 @@ systems:
     model: transformer
     source: ngram
     args: &per_token {beam_size: 20, normalize_length: true}
-  unsampled: {<<: *single, label: Cascade without subword sampling, model: unsampled}
   ensemble: &ensemble {<<: *single, label: + ensemble of 3, ensemble: [second, third]}
   memory:
     <<: *ensemble
     label: + translation memory
     memory: true
     args: {<<: *per_token, lexicon_weight: 0}
-  best: {<<: *ensemble, label: + lexicon (best), memory: true}
+  best: {<<: *ensemble, label: Best (+ lexicon), memory: true}
   best_single: {<<: *single, label: Best without the ensemble, memory: true}
   joined:
     label: Best with the multi-decoder in the ensemble
@@ -226,14 +220,14 @@ systems:
 
 tables:
   best:
-    title: The best system, the best single model and the multi-decoder
-    systems: [best, single, ngram]
+    title: The best system, a plain cascade and the best purely neural single model
+    systems: [best, single, fast_md]
     test_sets: [dev, dev_unseen]
     metrics: [bleu, chrf, cer]
     baseline: best
   ablation:
     title: What each method adds
-    systems: [unsampled, single, ensemble, memory, best, best_single, joined]
+    systems: [single, ensemble, memory, best, best_single, joined]
     test_sets: [dev, dev_unseen]
     metrics: [bleu, chrf]
     baseline: best

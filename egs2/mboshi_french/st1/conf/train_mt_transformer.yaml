@@ -16,8 +16,6 @@ decoder_conf:
   dropout_rate: 0.2
   positional_dropout_rate: 0.2
 model_conf: {share_decoder_input_output_embed: true, lsm_weight: 0.1, length_normalized_loss: true}
-# Each epoch cuts the transcripts into pieces anew.
-src_tokenizer_encode_conf: {enable_sampling: true, alpha: 0.3, nbest_size: -1}
 
 batch_type: sorted
 batch_size: 48
