@@ -220,7 +220,7 @@ systems:
 
 tables:
   best:
-    title: The best system, a plain cascade and the best purely neural single model
+    title: The best system, a plain cascade and the multi-decoder alone
     systems: [best, single, fast_md]
     test_sets: [dev, dev_unseen]
     metrics: [bleu, chrf, cer]
