@@ -194,11 +194,18 @@ def test_text_is_respelt_with_what_an_alphabet_has():
 def test_a_users_memory_changes_a_translation(trained, tmp_path):
     clip, path = trained / "corpus/test/test000.wav", tmp_path / "pairs.tsv"
     said = espnet_ext.load(trained / "exp/md").translate(clip)
-    path.write_text(f"{said.transcript.upper()}!\t«Yes IF yes»\n{said.transcript}\tда\n")
+    path.write_text(f"{said.transcript.upper()}!\t«Yes IF yes»\n{said.transcript}\tда\n...\tif\n")
     model = espnet_ext.load(trained / "exp/md", memory_file=path, memory_weight=100)
     assert model.translate(clip).translation == "yes if yes" != said.translation
     path.write_text("yes\tда\n")
     with pytest.raises(UserError, match="it lacks да.*second column"):
+        espnet_ext.load(trained / "exp/md", memory_file=path).translate(clip)
+
+
+def test_a_memory_of_punctuation_is_refused(trained, tmp_path):
+    (path := tmp_path / "pairs.tsv").write_text("...\tyes\n")
+    clip = trained / "corpus/test/test000.wav"
+    with pytest.raises(UserError, match="no words"):
         espnet_ext.load(trained / "exp/md", memory_file=path).translate(clip)
 
 

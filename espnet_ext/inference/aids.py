@@ -41,8 +41,8 @@ def _read_memory(path: Path, target: Tokenizer) -> list[tuple[str, tuple[int, ..
         ids = tuple(target.encode(text := respell(text)))
         if target.unknown in ids:
             unspelt.append(text)
-        else:
-            usable.add((_plain(source), ids))
+        elif source := _plain(source):
+            usable.add((source, ids))
     if unspelt:
         lacking = ", ".join(sorted(target.unspellable(unspelt[0])))
         fault = (
@@ -52,6 +52,8 @@ def _read_memory(path: Path, target: Tokenizer) -> list[tuple[str, tuple[int, ..
         if 2 * len(unspelt) > len(pairs):
             raise UserError(f"{fault} Reword them, and check that they are the second column.")
         _warn_once(f"{fault} They are left out.")
+    if not usable:
+        raise UserError(f"{path}: its transcripts have no words. Put them in the first column.")
     return sorted(usable)
 
 
